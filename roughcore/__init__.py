@@ -1,0 +1,52 @@
+"""Which attributes of a table matter? Start with `read_table` or `DecisionTable`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from roughcore import _kernels  # noqa: F401  (says how to build an unbuilt checkout)
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from roughcore import classical, reference
+    from roughcore._common.config import show_config
+    from roughcore._common.selection import Selection
+    from roughcore.classical import Reducts
+    from roughcore.table import Cuts, DecisionTable, discretize, read_table
+
+__all__ = [
+    "Cuts",
+    "DecisionTable",
+    "Reducts",
+    "Selection",
+    "classical",
+    "discretize",
+    "read_table",
+    "reference",
+    "show_config",
+]
+
+# Everything loads on first use. A name that is not listed here is a subpackage.
+_HOMES = {
+    "Cuts": "table",
+    "DecisionTable": "table",
+    "Reducts": "classical",
+    "Selection": "_common.selection",
+    "discretize": "table",
+    "read_table": "table",
+    "show_config": "_common.config",
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:  # so that type checkers still catch a misspelled name
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'roughcore' has no attribute {name!r}")
+        module = import_module(f"roughcore.{_HOMES.get(name, name)}")
+        globals()[name] = getattr(module, name) if name in _HOMES else module
+        return globals()[name]

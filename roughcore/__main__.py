@@ -1,0 +1,3 @@
+from roughcore.cli import main
+
+main()

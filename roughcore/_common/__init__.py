@@ -1,0 +1,1 @@
+"""What all methods share: results, the greedy search, threads and progress."""

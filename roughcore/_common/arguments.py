@@ -1,0 +1,27 @@
+"""Checks on options, with messages that name the option and what it takes."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{option} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+
+
+def check_count(option: str, value: object, *, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{option} must be a whole number; got {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{option} must be at least {least}; got {value}")
+    return int(value)
+
+
+def check_number(option: str, value: object, *, least: float = 0, most: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{option} must be a number; got {value!r}")
+    if not least <= float(value) <= most:
+        allowed = f"at least {least}" if most == math.inf else f"between {least} and {most}"
+        raise ValueError(f"{option} must be {allowed}; got {value}")
+    return float(value)

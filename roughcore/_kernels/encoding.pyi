@@ -1,0 +1,3 @@
+from roughcore._common.types import Array
+
+def encode_columns(values: Array, max_codes: int, n_threads: int) -> tuple[Array, Array, Array]: ...

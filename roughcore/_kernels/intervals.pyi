@@ -1,0 +1,3 @@
+from roughcore._common.types import Array
+
+def assign_intervals(columns: list[Array], cuts: list[Array], n_threads: int) -> list[Array]: ...

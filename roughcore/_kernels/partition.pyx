@@ -1,0 +1,302 @@
+"""Partition refinement that keeps only the blocks which still mix labels.
+
+Rows lie block after block, sorted by label within each. To refine, the codes of as many columns
+as fit are read as the digits of one key, and rows are regrouped by (block, key) in chunks small
+enough to stay in cache. A pass is linear in the rows that are left, and these dwindle quickly.
+"""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memmove, memset
+
+from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
+from roughcore._kernels.memory cimport Buffer, Buffers, reserve
+
+import numpy as np
+
+
+cdef enum:
+    CHUNK_ROWS = 2048      # a chunk so has at most 2^10 blocks
+    KEY_BITS = 53          # which leaves room in a word for the block
+    MAX_DIGITS = 64
+    CACHED_ROWS = 32768    # larger blocks are first split by a few bits of the key's hash
+    COARSE_BITS = 8
+    THREADED_ROWS = 16384
+    MIXED = -1
+    PLACED = -2
+
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
+
+
+cdef struct Blocks:
+    int32_t* rows
+    int32_t* labels
+    int32_t* starts
+
+
+cdef struct Key:
+    Column digits[MAX_DIGITS]
+    int n_digits
+    uint64_t radix        # keys are below this
+    uint64_t* by_row      # the key of every row of the table, where that is the cheaper way
+    bint coarse
+
+
+cdef struct Group:
+    uint64_t key
+    int32_t size          # once PLACED, where its next row goes
+    int32_t label         # or MIXED, or PLACED
+
+
+cdef struct Chunk:
+    int32_t first_block
+    int32_t n_blocks
+    int32_t kept_rows
+    int32_t kept_blocks
+
+
+cdef void fill_keys(
+    const Key* key, const int32_t* rows, Py_ssize_t first_row, Py_ssize_t n, uint64_t* keys
+) noexcept nogil:
+    """The keys of n listed rows, or of consecutive ones if `rows` is NULL."""
+    cdef Py_ssize_t i, digit
+    cdef Column column
+    memset(keys, 0, n * sizeof(uint64_t))
+    for digit in range(key.n_digits):
+        column = key.digits[digit]
+        if rows == NULL:
+            for i in range(n):
+                keys[i] = keys[i] * column.n_codes + code_at(column, first_row + i)
+        else:
+            for i in range(n):
+                keys[i] = keys[i] * column.n_codes + code_at(column, rows[i])
+
+
+cdef void split_chunk(
+    Blocks old, Blocks new, Chunk* chunk, const Key* key, Buffer* scratch
+) noexcept nogil:
+    """Write the chunk's mixed sub-blocks where its rows began, and their starts at half that."""
+    cdef const int32_t* starts = old.starts + chunk.first_block
+    cdef Py_ssize_t i, block, first = starts[0], n = starts[chunk.n_blocks] - first
+    cdef const int32_t* rows = old.rows + first
+    cdef const int32_t* labels = old.labels + first
+    cdef uint64_t slot, radix = 1 << COARSE_BITS if key.coarse else key.radix
+    cdef uint64_t n_groups = radix * chunk.n_blocks
+    cdef bint hashed = n_groups > <uint64_t>(4 * n)
+    cdef int hash_bits = 1
+    if hashed:
+        while (<int64_t>1 << hash_bits) < 3 * n:
+            hash_bits += 1
+        n_groups = <uint64_t>1 << hash_bits
+    cdef uint64_t* keys = <uint64_t*>reserve(scratch, 8 * n + sizeof(Group) * n_groups)
+    if keys == NULL:
+        return
+    cdef Group* groups = <Group*>(keys + n)
+    cdef Group* group
+    memset(groups, 0, sizeof(Group) * n_groups)
+
+    if key.by_row == NULL:
+        fill_keys(key, rows, 0, n, keys)
+    else:
+        for i in range(n):
+            keys[i] = key.by_row[rows[i]]
+    if key.coarse:
+        for i in range(n):
+            keys[i] = (keys[i] * (GOLDEN * GOLDEN)) >> (64 - COARSE_BITS)
+
+    block = 0
+    for i in range(n):
+        block += first + i == starts[block + 1]
+        slot = keys[i] = keys[i] + block * radix
+        if hashed:
+            slot = ((slot ^ (slot >> 29)) * GOLDEN) >> (64 - hash_bits)
+            while (groups[slot].size != 0) & (groups[slot].key != keys[i]):
+                slot = (slot + 1) & (n_groups - 1)
+            groups[slot].key = keys[i]
+            keys[i] = slot
+        group = &groups[slot]
+        group.label = labels[i] | -<int32_t>((group.size != 0) & (group.label != labels[i]))
+        group.size += 1
+
+    cdef int32_t size, kept_rows = 0, kept_blocks = 0
+    for i in range(n):
+        group = &groups[keys[i]]
+        if group.label >= 0:
+            continue
+        if group.label == MIXED:
+            new.starts[first // 2 + kept_blocks] = kept_rows
+            size, group.size, group.label = group.size, first + kept_rows, PLACED
+            kept_rows += size
+            kept_blocks += 1
+        new.rows[group.size] = rows[i]
+        new.labels[group.size] = labels[i]
+        group.size += 1
+    chunk.kept_rows = kept_rows
+    chunk.kept_blocks = kept_blocks
+
+
+cdef class Partition:
+    """The blocks that hold more than one label. Start with `Partition.whole`."""
+
+    cdef Blocks blocks
+    cdef object storage
+    cdef Py_ssize_t capacity
+    cdef readonly Py_ssize_t n_rows, n_blocks
+
+    def __cinit__(self, Py_ssize_t capacity):
+        self.capacity = capacity
+        self.storage = np.empty(2 * capacity + capacity // 2 + 2, np.int32)
+        cdef int32_t[::1] words = self.storage
+        self.blocks = Blocks(&words[0], &words[capacity], &words[2 * capacity])
+        self.blocks.starts[0] = 0
+
+    @staticmethod
+    def whole(rows, labels):
+        """One block of the given rows, whose non-negative labels are in ascending order."""
+        cdef Partition result = Partition(len(rows))
+        if len(rows) and labels[0] != labels[len(rows) - 1]:
+            result.n_rows = result.blocks.starts[1] = len(rows)
+            result.n_blocks = 1
+            result.rows[:] = rows
+            result.labels[:] = labels
+        return result
+
+    @property
+    def rows(self):
+        return self.storage[:self.n_rows]
+
+    @property
+    def labels(self):
+        return self.storage[self.capacity:self.capacity + self.n_rows]
+
+    @property
+    def starts(self):
+        """Where each block begins in `rows`, and where the last one ends."""
+        return self.storage[2 * self.capacity:2 * self.capacity + self.n_blocks + 1]
+
+    def partners(self):
+        """For each position, the range of later positions in its block with another label."""
+        ranges = np.empty((2, self.n_rows), np.int32)
+        cdef int32_t[:, ::1] bounds = ranges
+        cdef Py_ssize_t block, i, stop, start
+        cdef Blocks blocks = self.blocks
+        with nogil:
+            for block in range(self.n_blocks):
+                start = stop = blocks.starts[block + 1]
+                for i in range(stop - 1, blocks.starts[block] - 1, -1):
+                    if i + 1 < stop and blocks.labels[i] != blocks.labels[i + 1]:
+                        start = i + 1
+                    bounds[0, i] = start
+                    bounds[1, i] = stop
+        return ranges
+
+    def count_conflicts(self):
+        """The number of pairs of rows that share a block and differ in label."""
+        cdef int64_t n_pairs = 0
+        cdef Py_ssize_t i, block = 0, run_start = 0
+        cdef Blocks blocks = self.blocks
+        with nogil:
+            for i in range(1, self.n_rows):
+                block += i == blocks.starts[block + 1]
+                if (i == blocks.starts[block]) | (blocks.labels[i] != blocks.labels[i - 1]):
+                    run_start = i
+                n_pairs += run_start - blocks.starts[block]
+        return n_pairs
+
+    def refine(self, CodeMatrix matrix, attributes, int n_threads):
+        """The mixed blocks that are left when these attributes tell rows apart too."""
+        cdef Partition result = self
+        cdef Key key
+        cdef Column column
+        key.n_digits, key.radix = 0, 1
+        for attribute in attributes:
+            column = matrix.columns[<Py_ssize_t>attribute]
+            if column.n_codes < 2:
+                continue
+            if key.radix > (<uint64_t>1 << KEY_BITS) // column.n_codes:
+                result = result.split_by(&key, matrix.n_rows, n_threads)
+                key.n_digits, key.radix = 0, 1
+                if result.n_rows == 0:
+                    break
+                PyErr_CheckSignals()
+            key.digits[key.n_digits] = column
+            key.n_digits += 1
+            key.radix *= column.n_codes
+        return result.split_by(&key, matrix.n_rows, n_threads)
+
+    def distinct(self, CodeMatrix matrix, attributes, int n_threads):
+        """Without the rows that repeat another of their block and label on these attributes."""
+        cdef Partition result = Partition(self.n_rows)
+        cdef Blocks old = self.blocks, new = result.blocks
+        cdef Py_ssize_t i, block, kept = 0
+        result.n_rows, result.n_blocks = self.n_rows, self.n_blocks
+        result.rows[:], result.starts[:] = self.rows, self.starts
+        for i in range(self.n_rows):
+            new.labels[i] = i
+        cdef Partition equal = result.refine(matrix, attributes, n_threads)
+        cdef uint8_t[::1] repeats = np.zeros(self.n_rows, np.uint8)
+        cdef const int32_t* positions = equal.blocks.labels
+        for block in range(equal.n_blocks):
+            for i in range(equal.blocks.starts[block] + 1, equal.blocks.starts[block + 1]):
+                repeats[positions[i]] = old.labels[positions[i]] == old.labels[positions[i - 1]]
+        for block in range(self.n_blocks):
+            for i in range(old.starts[block], old.starts[block + 1]):
+                new.rows[kept], new.labels[kept] = old.rows[i], old.labels[i]
+                kept += not repeats[i]
+            new.starts[block + 1] = kept
+        result.n_rows = kept
+        return result
+
+    cdef Partition split_by(self, Key* key, Py_ssize_t table_rows, int n_threads):
+        if key.n_digits == 0 or self.n_rows == 0:
+            return self
+        if self.n_rows < THREADED_ROWS:
+            n_threads = 1
+        cdef Partition source = self
+        cdef uint64_t[::1] by_row
+        cdef Py_ssize_t first
+        key.by_row = NULL
+        if key.n_digits > 2 and 8 * self.n_rows > table_rows:
+            by_row = np.empty(table_rows, np.uint64)
+            key.by_row = &by_row[0]
+            for first in prange(0, table_rows, CHUNK_ROWS, nogil=True, num_threads=n_threads):
+                fill_keys(
+                    key, NULL, first, min(table_rows - first, CHUNK_ROWS), key.by_row + first
+                )
+        if self.n_rows > CACHED_ROWS * self.n_blocks and key.radix > CACHED_ROWS:
+            key.coarse = True
+            source = self.split_chunks(key, n_threads)
+        key.coarse = False
+        return source.split_chunks(key, n_threads)
+
+    cdef Partition split_chunks(self, const Key* key, int n_threads):
+        cdef Partition result = Partition(self.n_rows)
+        cdef Blocks old = self.blocks, new = result.blocks
+        cdef Buffers scratch = Buffers(n_threads + 1)
+        cdef Chunk* chunks = <Chunk*>reserve(
+            &scratch.items[n_threads], (self.n_rows // CHUNK_ROWS + 1) * sizeof(Chunk)
+        )
+        scratch.check()
+        cdef Py_ssize_t c, block, first, n_chunks = 0, first_block = 0
+        for block in range(1, self.n_blocks + 1):
+            if old.starts[block] - old.starts[first_block] >= CHUNK_ROWS or block == self.n_blocks:
+                chunks[n_chunks] = Chunk(first_block, block - first_block, 0, 0)
+                n_chunks += 1
+                first_block = block
+
+        n_threads = max(1, min(n_threads, n_chunks))
+        for c in prange(n_chunks, nogil=True, num_threads=n_threads, schedule="dynamic"):
+            split_chunk(old, new, &chunks[c], key, &scratch.items[threadid()])
+        scratch.check()
+
+        for c in range(n_chunks):
+            first = old.starts[chunks[c].first_block]
+            memmove(new.rows + result.n_rows, new.rows + first, 4 * chunks[c].kept_rows)
+            memmove(new.labels + result.n_rows, new.labels + first, 4 * chunks[c].kept_rows)
+            for block in range(chunks[c].kept_blocks):
+                new.starts[result.n_blocks + block] = new.starts[first // 2 + block] + result.n_rows
+            result.n_rows += chunks[c].kept_rows
+            result.n_blocks += chunks[c].kept_blocks
+        new.starts[result.n_blocks] = result.n_rows
+        return result

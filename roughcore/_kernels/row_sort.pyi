@@ -1,0 +1,3 @@
+from roughcore._common.types import Array
+
+def sort_rows(arrays: list[Array], n_threads: int) -> None: ...

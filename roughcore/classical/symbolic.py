@@ -1,0 +1,72 @@
+"""A table's attributes as symbols, and the two ways in which rows can be indiscernible on them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roughcore._common.arguments import check_choice
+from roughcore._common.threads import resolve_threads
+from roughcore._common.types import Array, Attributes, Mask
+from roughcore._common.wording import listed
+from roughcore._kernels.partition import Partition
+from roughcore._kernels.tolerance import ToleranceWalk
+from roughcore.table.decision_table import DecisionTable, check_table, code_matrix, whole_partition
+
+MISSING = ("value", "any")
+
+
+class Symbolic:
+    """The chosen attributes, numbered from 0, ready for the kernels."""
+
+    def __init__(
+        self, table: DecisionTable, attributes: Attributes, missing: str, n_threads: int | None
+    ) -> None:
+        check_table(table)
+        check_choice("missing", missing, MISSING)
+        self.columns = [table._columns[position] for position in table._find(attributes)]
+        continuous = [column.name for column in self.columns if column.levels is None]
+        if continuous:
+            raise ValueError(
+                f"classical rough sets need symbols, but these columns are continuous: "
+                f"{listed(continuous)}. Cut them into intervals with roughcore.discretize(table), "
+                "or build the table with nominal= to take each value as a symbol."
+            )
+        self.matrix = code_matrix(self.columns)
+        self.all = range(len(self.columns))
+        self.decisions = table._labels
+        self.n_rows = table.n_rows
+        self.n_threads = resolve_threads(n_threads)
+        self.tolerant = missing == "any" and any(column.has_missing for column in self.columns)
+
+    def refine(self, partition: Partition, attributes: Sequence[int]) -> Partition:
+        return partition.refine(self.matrix, attributes, self.n_threads)
+
+    def shared_blocks(self, rows: Array, attributes: Sequence[int]) -> Partition:
+        """The blocks that hold several of these rows, each in the order given."""
+        return self.refine(Partition.whole(rows, np.arange(len(rows))), attributes)
+
+    def blocks(self, attributes: Sequence[int]) -> Array:
+        """For each row, the number of its block, in order of first appearance."""
+        first_rows = np.arange(self.n_rows)
+        shared = self.shared_blocks(first_rows, attributes)
+        first_rows[shared.rows] = np.repeat(shared.rows[shared.starts[:-1]], np.diff(shared.starts))
+        numbers: Array = np.cumsum(first_rows == np.arange(self.n_rows)) - 1
+        return numbers[first_rows]
+
+    def walk(self, attributes: Sequence[int], labels: Array, kinds: Array) -> ToleranceWalk:
+        # Attributes with few values go first, where the classes to be filtered are largest.
+        ranked = sorted(attributes, key=lambda a: len(self.columns[a].levels))  # type: ignore[arg-type]
+        order = np.lexsort([kinds, *(self.columns[a].data for a in reversed(ranked))])
+        order, kinds, labels = (array.astype(np.int32) for array in (order, kinds, labels))
+        return ToleranceWalk(
+            self.matrix, np.array(ranked, np.intp), order, kinds, labels, self.n_threads
+        )
+
+    def pure(self, labels: Array) -> Mask:
+        """The rows that are indiscernible only from rows of their own label."""
+        if self.tolerant:
+            _, n_others = self.walk(self.all, labels, labels).labels_met(int(labels.max()) + 1)
+            return n_others == 0  # type: ignore[no-any-return]
+        is_pure = np.ones(self.n_rows, dtype=bool)
+        is_pure[self.refine(whole_partition(labels), self.all).rows] = False
+        return is_pure

@@ -1,0 +1,103 @@
+"""The file argument and the flags that every command on a table takes."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from roughcore.cli.output import note, one_message
+
+if TYPE_CHECKING:
+    from roughcore.table import DecisionTable
+
+
+def _columns(help: str) -> Any:
+    return typer.Option(metavar="NAMES", help=help)
+
+
+def read(
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE",
+            help="Text, Excel, Parquet, ARFF, KEEL, RSES or Rseslib; - for standard input.",
+        ),
+    ],
+    *,
+    decision: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The column of classes. By default, the last."),
+    ] = None,
+    nominal: Annotated[
+        list[str] | None, _columns("Columns to take as symbols, separated by commas; or 'all'.")
+    ] = None,
+    numeric: Annotated[list[str] | None, _columns("Columns to take as numbers.")] = None,
+    index: Annotated[list[str] | None, _columns("The column of row names.")] = None,
+    ignore: Annotated[list[str] | None, _columns("Columns to leave out.")] = None,
+    groups: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The column that marks replicates of one subject."),
+    ] = None,
+    transpose: Annotated[
+        bool, typer.Option("--transpose", help="Attributes are in rows, samples in columns.")
+    ] = False,
+    labels: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Sample names and their classes.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")] = None,
+    separator: Annotated[
+        str | None,
+        typer.Option(metavar="CHAR", help="Between cells: a character, 'tab' or 'space'."),
+    ] = None,
+    decimal: Annotated[str | None, typer.Option(metavar="MARK", help="'.' or ','.")] = None,
+    header: Annotated[
+        bool | None,
+        typer.Option(
+            "--header/--no-header", help="Whether the first row holds names.", show_default=False
+        ),
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250.")] = None,
+) -> "DecisionTable":
+    from roughcore.table import read_table
+    from roughcore.table.names import Typed
+
+    def typed(values: list[str] | None) -> list[Typed] | None:
+        return [Typed(value) for value in values] if values else None
+
+    return read_table(
+        file,
+        decision=decision,
+        nominal="all" if nominal == ["all"] else typed(nominal),
+        numeric=typed(numeric),
+        index=typed(index),
+        ignore=typed(ignore),
+        groups=groups,
+        transpose=transpose,
+        labels=labels,
+        sheet=sheet,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        encoding=encoding,
+    )
+
+
+def takes_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's first parameter, the table, by the parameters of `read`."""
+    file, *flags = inspect.signature(read).parameters.values()
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @functools.wraps(command)
+    def with_file(file: str, **options: Any) -> None:
+        with one_message(file):
+            table = read(file, **{flag.name: options.pop(flag.name) for flag in flags})
+            for text in table.notes:
+                note(text)
+            command(table, **options)
+
+    parameters = [file, *own, *flags]
+    with_file.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_file.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_file

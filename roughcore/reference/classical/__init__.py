@@ -1,0 +1,51 @@
+"""`roughcore.classical`, by its definitions. Lists of sets are plain lists."""
+
+from roughcore.reference.classical.approximations import (
+    blocks,
+    boundary_region,
+    complementary_measures,
+    dependency,
+    gini_measures,
+    lower_approximation,
+    multigranulation_lower_approximation,
+    multigranulation_positive_region,
+    multigranulation_upper_approximation,
+    positive_region,
+    shannon_measures,
+    upper_approximation,
+)
+from roughcore.reference.classical.reducts import (
+    all_reducts,
+    core,
+    count_reducts,
+    discernibility_clauses,
+    discernibility_matrix,
+    greedy_reduct,
+    is_reduct,
+    iter_reducts,
+    shortest_reducts,
+)
+
+__all__ = [
+    "all_reducts",
+    "blocks",
+    "boundary_region",
+    "complementary_measures",
+    "core",
+    "count_reducts",
+    "dependency",
+    "discernibility_clauses",
+    "discernibility_matrix",
+    "gini_measures",
+    "greedy_reduct",
+    "is_reduct",
+    "iter_reducts",
+    "lower_approximation",
+    "multigranulation_lower_approximation",
+    "multigranulation_positive_region",
+    "multigranulation_upper_approximation",
+    "positive_region",
+    "shannon_measures",
+    "shortest_reducts",
+    "upper_approximation",
+]

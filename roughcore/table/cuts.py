@@ -1,0 +1,143 @@
+"""Cuts as data: they print as intervals and apply to new rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from roughcore._common.threads import resolve_threads
+from roughcore._common.types import Array, Name
+from roughcore._common.wording import counted, listed, quoted
+from roughcore._kernels.intervals import assign_intervals
+from roughcore.table.assembly import encode
+from roughcore.table.columns import Column
+from roughcore.table.decision_table import DecisionTable
+from roughcore.table.sources import table_source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUPERVISED = ("mdl", "chimerge", "max_discernibility")
+
+
+class Cuts(Mapping[Name, Array]):
+    """For each attribute that was cut, its ascending cut points. A value on a cut goes left.
+
+    Examples
+    --------
+    >>> cuts = Cuts({"age": [18, 65]})
+    >>> cuts.intervals("age")
+    ['(-inf, 18]', '(18, 65]', '(65, inf)']
+    """
+
+    def __init__(
+        self, points: Mapping[Name, Sequence[float] | Array], method: str = "given"
+    ) -> None:
+        self.method = method
+        self._points = {name: np.array(cuts, dtype=float) for name, cuts in points.items()}
+        for cuts in self._points.values():
+            cuts.flags.writeable = False
+        if method == "given":
+            for name, cuts in self._points.items():
+                if cuts.ndim != 1 or not np.isfinite(cuts).all() or (np.diff(cuts) <= 0).any():
+                    raise ValueError(f"the cuts of {quoted(name)} must be finite and ascending")
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the decision chose the cuts, so that a test on the same rows is biased."""
+        return self.method in SUPERVISED
+
+    def __getitem__(self, name: Name) -> Array:
+        return self._points[name]
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._points)
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        return self.keys() == other.keys() and all(np.array_equal(self[a], other[a]) for a in self)
+
+    def intervals(self, name: Name) -> list[str]:
+        cuts = self[name].tolist()
+        ends = [f"{cut:.12g}" for cut in cuts]
+        ends = ends if len(set(ends)) == len(ends) else list(map(repr, cuts))
+        closed = [f"({low}, {high}]" for low, high in pairwise(["-inf", *ends])]
+        return [*closed, f"({ends[-1] if ends else '-inf'}, inf)"]
+
+    @overload
+    def apply(self, rows: DecisionTable, *, n_threads: int | None = None) -> DecisionTable: ...
+    @overload
+    def apply(self, rows: Any, *, n_threads: int | None = None) -> "pd.DataFrame": ...
+    def apply(self, rows: Any, *, n_threads: int | None = None) -> "DecisionTable | pd.DataFrame":
+        """Replace numbers by their intervals, in a table or in rows that have no decision.
+
+        Columns are matched by name, and missing stays missing. Rows come back as a pandas frame.
+        """
+        if isinstance(rows, DecisionTable):
+            columns = list(rows._columns)
+            positions = self._find(rows.attributes)
+            for at, column in zip(
+                positions, self._cut([columns[j] for j in positions], n_threads), strict=True
+            ):
+                columns[at] = column
+            earlier = rows.cuts or Cuts({})
+            method = earlier.method if earlier.supervised else self.method
+            cuts = Cuts({**earlier, **self}, method) if earlier else self
+            return rows._with(rows._parts._replace(columns=columns), cuts)
+
+        import pandas as pd
+
+        source = table_source(rows)
+        source.make_names_unique()
+        positions = self._find(source.names)
+        cut = self._cut(
+            list(encode(source, dict.fromkeys(positions, "numeric")).values()), n_threads
+        )
+        cells = {column.name: column.to_pandas() for column in cut}
+        return pd.DataFrame(
+            {
+                name: cells[name] if name in cells else source.values(j)
+                for j, name in enumerate(source.names)
+            },
+            index=source.index,
+        )
+
+    def _find(self, names: list[Name]) -> list[int]:
+        positions = {name: position for position, name in enumerate(names)}
+        if absent := [name for name in self if name not in positions]:
+            raise ValueError(f"the rows lack these columns, which have cuts: {listed(absent)}")
+        return [positions[name] for name in self]
+
+    def _cut(self, columns: list[Column], n_threads: int | None) -> list[Column]:
+        values = [numbers_of(column) for column in columns]
+        codes = assign_intervals(values, list(self._points.values()), resolve_threads(n_threads))
+        return [
+            Column(
+                c.name,
+                "nominal",
+                data,
+                np.array(self.intervals(c.name), dtype=object),
+                c.has_missing,
+            )
+            for c, data in zip(columns, codes, strict=True)
+        ]
+
+    def _only(self, names: list[Name]) -> "Cuts":
+        return Cuts({name: self[name] for name in names if name in self}, self.method)
+
+    def __repr__(self) -> str:
+        lines = [f"Cuts ({self.method}) of {counted(len(self), 'attribute')}"]
+        lines += [f"  {name}: {listed(self.intervals(name), 12, str)}" for name in list(self)[:30]]
+        return "\n".join(lines + [f"  and {len(self) - 30:,} more"] * (len(self) > 30))
+
+
+def numbers_of(column: Column) -> Array:
+    values = column.values()
+    if values.dtype.kind not in "iuf":
+        raise ValueError(f"column {quoted(column.name)} holds symbols, and only numbers can be cut")
+    return values

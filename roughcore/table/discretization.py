@@ -1,0 +1,171 @@
+"""Cutting continuous columns into intervals."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from roughcore._common.arguments import check_choice, check_count, check_number
+from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.threads import map_threads, resolve_threads
+from roughcore._common.types import Array, Attributes
+from roughcore._kernels import cut_points
+from roughcore._kernels.codes import CodeMatrix
+from roughcore._kernels.partition import Partition
+from roughcore.table.columns import Column, encode_numbers
+from roughcore.table.cuts import SUPERVISED, Cuts, numbers_of
+from roughcore.table.decision_table import (
+    DecisionTable,
+    cell_starts,
+    check_table,
+    code_matrix,
+    whole_partition,
+)
+
+METHODS = ("equal_frequency", "equal_width", *SUPERVISED)
+DEFAULT_BINS = 4
+MAX_BINS = 65_535
+BATCH_CELLS = 2**16
+
+
+def discretize(
+    table: DecisionTable,
+    *,
+    method: str = "equal_frequency",
+    n_bins: int | None = None,
+    attributes: Attributes = None,
+    significance: float = 0.05,
+    n_threads: int | None = None,
+    progress: Progress = False,
+) -> DecisionTable:
+    """The table with its continuous columns cut into intervals. Its `.cuts` apply to new rows.
+
+    Parameters
+    ----------
+    method : {"equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"}
+        The last three look at the decision, and so already select attributes as they cut.
+    n_bins : int
+        The most intervals that a column gets: 4 by default for the first two methods, and no
+        limit for ChiMerge. MDL and maximal discernibility decide for themselves.
+    attributes : names or positions
+        The numeric columns to cut, if not just the continuous ones.
+    significance : float
+        ChiMerge keeps a cut where the classes on its two sides differ at this level.
+
+    Examples
+    --------
+    >>> table = DecisionTable([[0.5], [1.5], [2.5], [3.5]], ["a", "a", "b", "b"])
+    >>> discretize(table, n_bins=2).cuts.intervals("x0")
+    ['(-inf, 2]', '(2, inf)']
+    """
+    check_table(table)
+    check_choice("method", method, METHODS)
+    significance = check_number("significance", significance, most=1)
+    if n_bins is not None:
+        if method in ("mdl", "max_discernibility"):
+            raise ValueError(f"method={method!r} chooses the number of intervals; leave out n_bins")
+        if check_count("n_bins", n_bins, least=2) > MAX_BINS:
+            raise ValueError(f"n_bins must be at most {MAX_BINS:,}; got {n_bins:,}")
+    n_threads = resolve_threads(n_threads)
+    positions = table._find(table.continuous if attributes is None else attributes)
+    columns = [table._columns[position] for position in positions]
+    values = [numbers_of(column) for column in columns]
+
+    with reporting(progress) as report:
+        if method == "max_discernibility":
+            others = [
+                table._columns[j] for j in sorted({*range(table.n_attributes)} - {*positions})
+            ]
+            points = _maximal_discernibility(values, others, table._labels, n_threads, report)
+        else:
+            finder = _finder(method, table._labels, n_bins, significance)
+            points = _in_batches(finder, values, n_threads, report)
+    cuts = Cuts({column.name: cuts for column, cuts in zip(columns, points, strict=True)}, method)
+    return cuts.apply(table, n_threads=n_threads)
+
+
+def _finder(
+    method: str, labels: Array, n_bins: int | None, significance: float
+) -> Callable[[Array], list[Array]]:
+    """A function from a batch of columns, which it may overwrite, to the cuts of each."""
+    n_classes = int(labels.max()) + 1
+
+    def equal_frequency(batch: Array) -> list[Array]:
+        batch.sort(axis=1)
+        return cut_points.equal_frequency(batch, n_bins or DEFAULT_BINS)
+
+    def equal_width(batch: Array) -> list[Array]:
+        low, high = np.fmin.reduce(batch, axis=1)[:, None], np.fmax.reduce(batch, axis=1)[:, None]
+        shares = np.arange(1, n_bins or DEFAULT_BINS) / (n_bins or DEFAULT_BINS)
+        points = low + (high / 2 - low / 2) * shares * 2  # halved, so that no range overflows
+        is_new = (np.diff(points, axis=1, prepend=-np.inf) > 0) & (points < high)
+        return [row[keep] for row, keep in zip(points, is_new, strict=True)]
+
+    def supervised(batch: Array) -> list[Array]:
+        order = _order(batch)
+        ordered = np.take_along_axis(batch, order, axis=1), labels[order].astype(np.int32)
+        if method == "mdl":
+            return cut_points.minimum_description_length(*ordered, n_classes)
+        return cut_points.chimerge(*ordered, n_classes, threshold, n_bins or len(labels))
+
+    if method == "chimerge":
+        from scipy.special import chdtri
+
+        threshold = float(chdtri(max(n_classes - 1, 1), significance))
+    return {"equal_frequency": equal_frequency, "equal_width": equal_width}.get(method, supervised)
+
+
+def _order(batch: Array) -> Array:
+    # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
+    return np.argsort(np.where(np.isnan(batch), np.inf, batch), axis=-1)
+
+
+def _in_batches(
+    find: Callable[[Array], list[Array]], values: list[Array], n_threads: int, report: Report
+) -> list[Array]:
+    points: list[Array] = []
+    step = max(1, BATCH_CELLS // len(values[0])) if values else 1
+    starts = range(0, len(values), step)
+    for first in range(0, len(starts), 16 * n_threads):
+        for part in map_threads(
+            lambda start: find(np.array(values[start : start + step], dtype=float)),
+            starts[first : first + 16 * n_threads],
+            n_threads,
+        ):
+            points += part
+        report("attributes cut", len(points), len(values))
+    return points
+
+
+def _maximal_discernibility(
+    values: list[Array], others: list[Column], labels: Array, n_threads: int, report: Report
+) -> list[Array]:
+    """Nguyen's heuristic: keep taking the cut that tells the most conflicting pairs apart."""
+    if not values:
+        return []
+    numbers = np.array(values, dtype=float)
+    # What the other columns and missing values tell apart needs no cut.
+    known = [
+        c if c.levels is not None else encode_numbers([c.name], c.data[None], "nominal")[0]
+        for c in others
+    ]
+    partition = whole_partition(labels).refine(code_matrix(known), range(len(known)), n_threads)
+    for is_missing in np.isnan(numbers):
+        partition = _split(partition, is_missing, n_threads) if is_missing.any() else partition
+
+    order = np.array(
+        map_threads(_order, list(numbers), n_threads if numbers.shape[1] > 10_000 else 1),
+        dtype=np.int32,
+    )
+    sweep = cut_points.DiscernibilitySweep(numbers, order, n_threads)
+    points: list[list[float]] = [[] for _ in values]
+    n_cuts = 0
+    while partition.n_rows and (best := sweep.best_cut(partition, cell_starts(partition))):
+        attribute, cut = best
+        points[attribute].append(cut)
+        partition = _split(partition, numbers[attribute] > cut, n_threads)
+        report("cuts made", n_cuts := n_cuts + 1, None)
+    return [np.sort(cuts) for cuts in points]
+
+
+def _split(partition: Partition, side: Array, n_threads: int) -> Partition:
+    return partition.refine(CodeMatrix([side], [2], [2]), [0], n_threads)

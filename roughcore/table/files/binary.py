@@ -1,0 +1,69 @@
+"""Excel and Parquet, through the libraries of the `formats` extra."""
+
+import csv
+import io
+import zipfile
+from importlib import import_module
+from typing import Any
+
+from roughcore._common.wording import listed, quoted
+from roughcore.table.files.contents import check_bytes, check_shape
+from roughcore.table.names import find_column
+from roughcore.table.sources import Source, table_source
+
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PARQUET_START = b"PAR1"
+
+
+def _library(module: str, files: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ImportError(
+            f"reading {files} files needs roughcore's formats extra: "
+            "pip install python-calamine pyarrow"
+        ) from None
+
+
+def sheet_as_text(data: bytes, sheet: str | int | None, notes: list[str]) -> bytes:
+    """Tab-separated, so that titles, gaps and stray words meet the same rules as in text."""
+    calamine = _library("python_calamine", "Excel")
+    try:
+        if data.startswith(WORKBOOK_STARTS[0]):
+            members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+            check_bytes(sum(member.file_size for member in members), len(data))
+        workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = workbook.sheet_names
+        if sheet is not None:
+            positions = {name: position for position, name in enumerate(names)}
+            names = [names[find_column(sheet, positions, "sheet", noun="sheet")]]
+        sheets = (workbook.get_sheet_by_name(name) for name in names)
+        chosen = next((candidate for candidate in sheets if candidate.height), None)
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"this is no Excel workbook, or a damaged one ({error})") from None
+    if chosen is None:
+        raise ValueError(f"the sheet {listed(names)} is empty")
+    if len(names) > 1:
+        notes.append(
+            f"read the sheet {quoted(chosen.name)} of {listed(names)}; sheet= picks another"
+        )
+    check_shape(chosen.height, chosen.width)
+    text = io.StringIO("\n" * chosen.start[0])  # so that lines are numbered as the sheet's rows
+    text.seek(0, io.SEEK_END)
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in chosen.to_python()
+    )
+    return text.getvalue().replace("\r", "").encode()
+
+
+def read_parquet(data: bytes) -> Source:
+    parquet = _library("pyarrow.parquet", "Parquet")
+    arrow = _library("pyarrow", "Parquet")
+    try:
+        file = parquet.ParquetFile(arrow.BufferReader(data))
+        check_shape(file.metadata.num_rows, file.metadata.num_columns)
+        frame = file.read().to_pandas()
+    except (arrow.ArrowException, OSError) as error:
+        raise ValueError(f"the Parquet file is truncated or damaged ({error})") from None
+    return table_source(frame)

@@ -1,0 +1,90 @@
+"""Expression matrices: attributes in rows, and labels in a second file."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import numpy as np
+
+from roughcore._common.types import Array, Name
+from roughcore._common.wording import counted, listed
+from roughcore.table.sources import Source, Symbols
+
+
+def transposed(source: Source) -> Source:
+    """The first column, or a frame's index, names the attributes; the header names the rows."""
+    first = 0 if source.index is not None and source.index.dtype.kind not in "iu" else 1
+    titles = source.index.tolist() if first == 0 else [_label(c) for c in source.values(0)]
+    samples = source.names[first:]
+    if not source.has_header or not samples:
+        raise ValueError(
+            "transpose needs a header with the sample names, after a column of attribute names"
+        )
+    result = Source(["", *titles], len(samples), from_file=source.from_file, decimal=source.decimal)
+    result.notes = source.notes
+    result.locate = lambda row: f"sample {samples[row]!r}"
+    result.add(0, np.array(samples, dtype=object))
+
+    mixed = any(position >= first for position in source.symbols)
+    cells = np.empty((len(source.names), source.n_rows), dtype=object if mixed else float)
+    for positions, block in source.numbers:
+        cells[positions] = block
+    for position in source.symbols.keys() - range(first):
+        cells[position] = source.values(position)
+    if not mixed:
+        result.numbers.append((list(range(1, len(titles) + 1)), cells[first:].T))
+        return result
+    numbers = {}
+    for position, row in enumerate(cells[first:].T, 1):
+        if (values := _as_fractions(row, source.decimal)) is None:
+            result.add(position, row)
+        else:
+            numbers[position] = values
+    if numbers:
+        result.numbers.append((list(numbers), np.stack(list(numbers.values()))))
+    return result
+
+
+def _as_fractions(row: Array, decimal: str) -> Array | None:
+    """A shortcut for the thousands of plain rows beside a row of labels."""
+    try:
+        values = row.astype(float)
+    except ValueError:
+        return None
+    return values if decimal == "." and (values > np.floor(values)).any() else None
+
+
+def _label(cell: object) -> Name:
+    """A name as text, whether its column was read as text or as numbers."""
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else f"{cell:.15g}"
+    return "" if cell is None else str(cell).strip()
+
+
+def match_labels(samples: Array, labels: Source) -> Source:
+    """The rows of `labels`, whose first column names the samples, in the order of `samples`."""
+    if len(labels.names) < 2:
+        raise ValueError("the labels need two columns: the sample's name, and then its class")
+    wanted, offered = [_label(cell) for cell in samples], [_label(c) for c in labels.values(0)]
+    for names, where in ((wanted, "table"), (offered, "labels")):
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"these sample names are repeated in the {where}: {listed(repeated)}")
+    row_of: dict[Hashable, int] = {name: row for row, name in enumerate(offered)}
+    if absent := [name for name in wanted if name not in row_of]:
+        raise ValueError(
+            f"the labels lack {counted(len(absent), 'sample')} of the table: {listed(absent, 5)}; "
+            f"they name {listed(offered, 5)}"
+        )
+    rows = np.array([row_of[name] for name in wanted])
+    matched = Source(labels.names, len(rows), from_file=labels.from_file, decimal=labels.decimal)
+    matched.locate = lambda row: f"sample {wanted[row]!r}"
+    matched.numbers = [(positions, block[:, rows]) for positions, block in labels.numbers]
+    for position, (codes, levels, categorical) in labels.symbols.items():
+        used, recoded = np.unique(codes[rows], return_inverse=True)
+        matched.symbols[position] = Symbols(
+            recoded - (used[0] < 0), levels[used[used >= 0]], categorical
+        )
+    if len(offered) > len(rows):
+        matched.notes.append(
+            f"{counted(len(offered) - len(rows), 'label')} had no sample in the table"
+        )
+    return matched

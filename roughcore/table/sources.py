@@ -1,0 +1,268 @@
+"""Arrays, lists and frames in one shape, before any rule is applied to their columns."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughcore._common.types import Array, Name
+from roughcore._common.wording import quoted
+from roughcore.table.names import make_unique
+
+SHORT_ROWS = 2000
+
+
+class Symbols(NamedTuple):
+    """A column that is not a plain array of numbers, as codes into its distinct cells."""
+
+    codes: Array  # -1 for missing
+    levels: Array
+    categorical: bool = False
+
+
+def _position(row: int) -> str:
+    return f"row {row} (counting from 0)"
+
+
+@dataclass
+class Source:
+    names: list[Name]
+    n_rows: int
+    numbers: list[tuple[list[int], Array]] = field(default_factory=list)
+    """Positions, and their values of shape (n_columns, n_rows)."""
+    symbols: dict[int, Symbols] = field(default_factory=dict)
+    words: list[tuple[list[int], Array, Array]] = field(default_factory=list)
+    """Those symbols that share their levels: positions, codes of all, and the levels."""
+    index: Any = None
+    """The index of a pandas object."""
+    from_file: bool = False
+    """A file has no types, so its text may stand for numbers."""
+    owned: bool = False
+    """Nobody else holds the numbers, so a table can keep them without a copy."""
+    decimal: str = "."
+    has_header: bool = True
+    declared: bool = False
+    """The file states its columns' types and, in `decisions`, perhaps their roles."""
+    decisions: list[int] = field(default_factory=list)
+    locate: Callable[[int], str] = _position
+    notes: list[str] = field(default_factory=list)
+
+    def values(self, position: int) -> Array:
+        if position in self.symbols:
+            codes, levels, _ = self.symbols[position]
+            return np.append(levels.astype(object), np.array([None]))[codes]
+        return next(block[at.index(position)] for at, block in self.numbers if position in at)  # type: ignore[no-any-return]
+
+    def column(self, position: int) -> "Source":
+        alone = replace(self, notes=[])
+        alone.drop([other for other in range(len(self.names)) if other != position])
+        return alone
+
+    def drop(self, positions: list[int]) -> None:
+        if not positions:
+            return
+        kept = {
+            old: new for new, old in enumerate(sorted({*range(len(self.names))} - {*positions}))
+        }
+        self.names = [self.names[old] for old in kept]
+        self.symbols = {kept[old]: cells for old, cells in self.symbols.items() if old in kept}
+        self.numbers = [
+            ([kept[old] for old in at if old in kept], block[[old in kept for old in at]])
+            for at, block in self.numbers
+        ]
+
+    def make_names_unique(self) -> None:
+        self.names, notes = make_unique(self.names)
+        self.notes += notes
+
+    def add_words(self, positions: list[int], cells: Array) -> bool:
+        """Take many short columns of plain words with one set of levels, if that is what they are.
+
+        Genotypes come so, and cost more by the column than by the cell.
+        """
+        import pandas as pd
+
+        try:
+            codes, levels = pd.factorize(cells.T.ravel())
+        except TypeError:
+            return False
+        levels = levels.astype(object)
+        if len(levels) > SHORT_ROWS or not all(map(_is_plain_word, levels)):
+            return False
+        for position, row in zip(positions, codes.reshape(len(positions), -1), strict=True):
+            self.symbols[position] = Symbols(row, levels)
+        self.words.append((positions, codes.reshape(len(positions), -1), levels))
+        return True
+
+    def add(self, position: int, cells: Any) -> None:
+        """Take one column of NumPy or pandas."""
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+            self.numbers.append(([position], np.asarray(cells)[None]))
+        elif cells.dtype.kind == "f":
+            self.numbers.append(([position], cells.to_numpy(float, na_value=np.nan)[None]))
+        else:
+            self.symbols[position] = _factorize(self.names[position], cells)
+
+
+def _is_plain_word(cell: object) -> bool:
+    """Surely no number, amount or date."""
+    return isinstance(cell, str) and "inf" not in cell.lower() and not any(map(str.isdigit, cell))
+
+
+def _factorize(name: Name, cells: Any) -> Symbols:
+    import pandas as pd
+
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        used = pd.Categorical(cells).remove_unused_categories()
+        return Symbols(used.codes, np.asarray(used.categories), categorical=True)
+    try:
+        codes, levels = pd.factorize(cells)
+    except (TypeError, NotImplementedError):
+        raise TypeError(
+            f"column {quoted(name)} holds lists or other nested values; "
+            "make them text, or leave the column out"
+        ) from None
+    return Symbols(codes, np.asarray(levels, dtype=None if levels.dtype.kind in "mM" else object))
+
+
+def _is_pandas(data: object, *kinds: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, tuple(getattr(pandas, kind) for kind in kinds))
+
+
+def table_source(data: Any) -> Source:
+    """From anything with rows and columns."""
+    if isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
+        import pandas as pd
+
+        data = pd.DataFrame(data)
+    if _is_pandas(data, "DataFrame"):
+        return _from_pandas(data)
+    if isinstance(data, str | bytes) or hasattr(data, "__fspath__"):
+        raise TypeError(f"X must be a table, not {quoted(data)}; use read_table for a file")
+    if hasattr(data, "toarray"):
+        raise TypeError("X is a sparse matrix; pass X.toarray()")
+    if isinstance(data, Sequence):
+        return _from_rows(data)
+    if not isinstance(data, np.ndarray):
+        import narwhals as nw
+
+        frame = nw.from_native(data, pass_through=True)
+        if isinstance(frame, nw.LazyFrame):
+            raise TypeError("X is a lazy frame; pass X.collect()")
+        if isinstance(frame, nw.DataFrame):
+            return _from_narwhals(list(frame.iter_columns()), len(frame))
+    return _from_array(data)
+
+
+def column_source(data: Any, role: str, default_name: str) -> Source:
+    """From one value for each row: a list, an array, a series or a frame of one column."""
+    if _is_pandas(data, "Series"):
+        return _from_pandas(data.to_frame(default_name if data.name is None else data.name))
+    if _is_pandas(data, "Index", "Categorical"):
+        source = Source([default_name], len(data))
+        source.add(0, data)
+        return source
+    if isinstance(data, Sequence) or isinstance(data, np.ndarray):  # noqa: SIM101
+        array = np.asanyarray(data, dtype=object if isinstance(data, Sequence) else None)
+        if array.ndim == 0 or array.size != len(array):
+            raise ValueError(f"{role} must have one value for each row; its shape is {array.shape}")
+        source = _from_array(array.reshape(-1, 1))
+        source.names = [default_name]
+        return source
+    if not _is_pandas(data, "DataFrame"):
+        import narwhals as nw
+
+        series = nw.from_native(data, pass_through=True, allow_series=True)
+        if isinstance(series, nw.Series):
+            return _from_narwhals([series.alias(series.name or default_name)], len(series))
+        if not isinstance(series, nw.DataFrame):
+            if not hasattr(data, "__array__"):
+                raise TypeError(f"{role} must have one value for each row; got {quoted(data)}")
+            return column_source(np.asarray(data), role, default_name)
+    source = table_source(data)
+    if len(source.names) != 1:
+        raise ValueError(f"{role} must be one column; it has {len(source.names)}")
+    return source
+
+
+def _is_short_and_wide(cells: Any) -> bool:
+    return bool(0 < cells.shape[0] < SHORT_ROWS and cells.shape[1] > 16)
+
+
+def _from_rows(rows: Sequence[Any]) -> Source:
+    if rows and isinstance(rows[0], Mapping):
+        import pandas as pd
+
+        return _from_pandas(pd.DataFrame(rows))
+    for number, row in enumerate(rows):
+        if isinstance(row, str | bytes) or not isinstance(row, Iterable):
+            raise ValueError(f"X must be a list of rows, but {_position(number)} is {quoted(row)}")
+        if len(rows[number]) != len(rows[0]):
+            raise ValueError(
+                f"{_position(number)} of X has {len(rows[number])} cells, "
+                f"but the first has {len(rows[0])}"
+            )
+    return _from_array(np.array(rows, dtype=object) if rows else np.empty((0, 0)))
+
+
+def _from_array(data: Any) -> Source:
+    if np.ma.is_masked(data):
+        data = np.where(data.mask, None, data.data.astype(object))
+    array = np.asarray(data)
+    if array.ndim != 2:
+        raise ValueError(f"X must have rows and columns; its shape is {array.shape}")
+    source = Source([f"x{j}" for j in range(array.shape[1])], len(array))
+    if array.dtype.kind in "iuf":
+        source.numbers.append((list(range(array.shape[1])), array.T))
+    elif not (_is_short_and_wide(array) and source.add_words(list(range(array.shape[1])), array)):
+        for position, cells in enumerate(array.T):
+            source.add(position, cells)
+    return source
+
+
+def _from_pandas(frame: Any) -> Source:
+    source = Source(frame.columns.tolist(), len(frame), index=frame.index)
+    by_dtype: dict[Any, list[int]] = {}
+    for position, dtype in enumerate(frame.dtypes.tolist()):
+        by_dtype.setdefault(dtype, []).append(position)
+    for dtype, positions in by_dtype.items():
+        part = frame if len(by_dtype) == 1 else frame.iloc[:, positions]
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+            source.numbers.append((positions, part.to_numpy().T))
+        elif not (
+            _is_short_and_wide(part)
+            and dtype.name in ("object", "str", "string")
+            and source.add_words(positions, part.to_numpy(object))
+        ):
+            for position, (_, cells) in zip(positions, part.items(), strict=True):
+                source.add(position, cells)
+    return source
+
+
+def _from_narwhals(columns: list[Any], n_rows: int) -> Source:
+    import narwhals as nw
+
+    source = Source([series.name for series in columns], n_rows)
+    by_dtype: dict[Any, dict[int, Array]] = {}
+    for position, series in enumerate(columns):
+        dtype = series.dtype
+        if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
+            cells = series.to_numpy()
+            by_dtype.setdefault(cells.dtype, {})[position] = cells
+        elif dtype in (nw.String, nw.Categorical, nw.Enum) or dtype.is_integer():
+            series = series if dtype.is_integer() else series.cast(nw.String)
+            levels = series.drop_nulls().unique().to_list()
+            codes = np.full(n_rows, -1)
+            if levels:
+                coded = series.replace_strict(levels, range(len(levels)), return_dtype=nw.Int32)
+                codes = coded.fill_null(-1).to_numpy()
+            categorical = dtype in (nw.Categorical, nw.Enum)
+            source.symbols[position] = Symbols(codes, np.array(levels, dtype=object), categorical)
+        else:
+            source.add(position, np.fromiter(series.to_list(), dtype=object, count=n_rows))
+    for group in by_dtype.values():
+        source.numbers.append((list(group), np.stack(list(group.values()))))
+    return source

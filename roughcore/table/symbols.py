@@ -1,0 +1,239 @@
+"""What a column of text or objects holds: symbols, numbers, or something to be refused.
+
+Everything here looks at a column's distinct cells, so it costs little however many rows there are.
+"""
+
+import datetime
+import re
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+
+from roughcore._common.types import Array, Mask, Name
+from roughcore._common.wording import listed, quoted
+from roughcore.table.columns import (
+    MOST_DISCRETE_VALUES,
+    Column,
+    Kind,
+    encode_numbers,
+    nominal_column,
+)
+from roughcore.table.sources import Source
+
+MISSING_ANYWHERE = ("", "?")
+MISSING_AMONG_NUMBERS = frozenset(
+    {"na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing", "<na>", "#n/a", "#na"}
+    | {"<null>", "\\n", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+)
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"""(?: \d{{4}} ([-/.]) \d\d? \1 \d\d?
+           | \d\d? ([-/.]) \d\d? \2 (?:\d{{4}} | \d\d)
+           | \d\d?\.? [- ] {_MONTH} \.? [- ] \d{{2,4}}
+           | {_MONTH} \.? [ ] \d\d? ,? [ ] \d{{4}}
+         ) (?: ,? [T ] \d\d? : \d\d .* )?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_AMOUNT = re.compile(
+    r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|[-+]?[\d.,]+(?:\s?[%$€£¥°]\w?|\s[^\W\d]\S{0,5})|-?\d+[.,]\d+\w{0,3}"
+)
+_ZERO_PADDED = re.compile(r"0\d+")
+_GROUPING = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}%s]"
+
+
+def _number_pattern(decimal: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:{_GROUPING % ',.'.replace(decimal, '')}\d{{3}})+"
+    mark = re.escape(decimal)
+    digits = rf"(?:(?:{grouped}|\d+)(?:{mark}\d*)?|{mark}\d+)(?:e[-+]?\d+)?"
+    return re.compile(rf"[-+\N{{MINUS SIGN}}]?(?:{digits}|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
+
+
+_NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
+_TO_PYTHON = {
+    decimal: str.maketrans(
+        dict.fromkeys(_GROUPING[1:-3] + ",.") | {decimal: ".", "\N{MINUS SIGN}": "-"}
+    )
+    for decimal in ".,"
+}
+
+
+def parse_number(cell: object, decimal: str) -> int | float | None:
+    """The number that a cell is or spells, with or without thousands separators."""
+    if isinstance(cell, str):
+        if not _NUMBER[decimal].fullmatch(cell) or len(cell) > 400:
+            return None
+        plain = cell.translate(_TO_PYTHON[decimal])
+        return int(plain) if plain.lstrip("+-").isdigit() and len(plain) < 300 else float(plain)
+    if isinstance(cell, bool | np.bool_ | np.timedelta64) or not isinstance(cell, Real | Decimal):
+        return None
+    return int(cell) if isinstance(cell, int | np.integer) else float(cell)
+
+
+def is_missing_word(cell: object) -> bool:
+    return isinstance(cell, str) and cell.lower() in MISSING_AMONG_NUMBERS
+
+
+def understand(source: Source, position: int, kind: Kind | None) -> Column | Array:
+    """A nominal column, or the numbers that the cells stand for. `kind` overrules the rules."""
+    name, (codes, levels, categorical) = source.names[position], source.symbols[position]
+    cells: list[object] = list(levels)
+    if source.from_file:
+        cells = [cell.strip() if isinstance(cell, str) else cell for cell in cells]
+    known = np.array([not (isinstance(c, str) and c in MISSING_ANYWHERE) for c in cells], bool)
+    if categorical and kind != "numeric":
+        return _as_symbols(name, codes, cells, known, keep_order=True)
+
+    numbers = [parse_number(cell, source.decimal) for cell in cells]
+    is_number = np.array([number is not None for number in numbers], dtype=bool)
+    is_word = known & ~is_number & ~np.array([is_missing_word(cell) for cell in cells], dtype=bool)
+    if kind == "numeric" and is_word.any():
+        raise _stray_word(source, position, is_word)
+    if kind is None:
+        _refuse_other_types(name, _of(cells, is_word))
+    if kind != "numeric":
+        if not is_number.any() or _are_codes(cells, numbers):
+            are_numbers = False
+        elif kind == "nominal":
+            are_numbers = not is_word.any() and (source.from_file or not _spelled(cells, is_number))
+        else:
+            are_numbers = _holds_numbers(source, position, cells, numbers, is_word)
+        if not are_numbers:
+            return _as_symbols(name, codes, cells, known, keep_order=False)
+
+    whole = all(isinstance(number, int) and abs(number) < 2**63 for number in numbers)
+    if whole and codes.min() >= 0:
+        return np.array(numbers, dtype=np.int64)[codes]
+    return np.array([*numbers, None], dtype=float)[codes]
+
+
+def _are_codes(cells: list[object], numbers: list[int | float | None]) -> bool:
+    """Zero-padded, or so long that a float would merge them."""
+    return any(
+        isinstance(number, int) and (abs(number) > 2**53 or _ZERO_PADDED.fullmatch(str(cell)))
+        for cell, number in zip(cells, numbers, strict=True)
+    )
+
+
+def _spelled(cells: list[object], is_number: Mask) -> list[object]:
+    return [cell for cell in _of(cells, is_number) if isinstance(cell, str)]
+
+
+def _holds_numbers(
+    source: Source,
+    position: int,
+    cells: list[object],
+    numbers: list[int | float | None],
+    is_word: Mask,
+) -> bool:
+    """Whether a column with some numbers is numeric. Raises where that is in doubt."""
+    name, codes = quoted(source.names[position]), source.symbols[position].codes
+    found = {cell: n for cell, n in zip(cells, numbers, strict=True) if n is not None}
+    is_number = np.array([number is not None for number in numbers])
+    spelled = _spelled(cells, is_number)
+    many = len(found) > MOST_DISCRETE_VALUES
+    fractions = any(number % 1 for number in found.values())
+    if spelled and not source.from_file:
+        if not (many and fractions):
+            return False
+        if not is_word.any():
+            raise ValueError(
+                f"column {name} holds numbers as text, such as {quoted(spelled[0])}; "
+                f"say what it is with numeric=[{name}] or nominal=[{name}]"
+            )
+    if not is_word.any():
+        return True
+
+    counts = np.bincount(codes[codes >= 0], minlength=len(cells))
+    n_words = counts[is_word].sum()
+    n_numbers = counts[is_number].sum()
+    rare = n_words <= max(2, n_numbers // 50)
+    if (n_words < n_numbers and (rare or many or fractions)) or (many and is_word.sum() <= 2):
+        raise _stray_word(source, position, is_word)
+    source.notes.append(
+        f"{name} is nominal: it mixes numbers with {listed(_of(cells, is_word), 3)}"
+    )
+    return False
+
+
+def _of(cells: list[object], chosen: Mask) -> list[object]:
+    return [cells[level] for level in np.flatnonzero(chosen)]
+
+
+def _stray_word(source: Source, position: int, is_word: Mask) -> ValueError:
+    name, (codes, levels, _) = quoted(source.names[position]), source.symbols[position]
+    row = int(np.append(is_word, False)[codes].argmax())
+    return ValueError(
+        f"column {name} holds numbers, but {source.locate(row)} has {quoted(levels[codes[row]])}; "
+        f"correct or empty that cell, or take the column as symbols with nominal=[{name}]"
+    )
+
+
+def _refuse_other_types(name: Name, words: list[object]) -> None:
+    times = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+    dates = [
+        word
+        for word in words[:100]
+        if (_DATE.fullmatch(word) if isinstance(word, str) else isinstance(word, times))
+        or type(word).__name__ == "Period"
+    ]
+    if 2 * len(dates) > len(words[:100]):
+        raise ValueError(
+            f"column {quoted(name)} holds dates or times, such as {dates[0]}; turn them into "
+            f"numbers, or use ignore=[{quoted(name)}] or nominal=[{quoted(name)}]"
+        )
+    amounts = [word for word in words[:100] if isinstance(word, str) and _AMOUNT.fullmatch(word)]
+    if len(amounts) > max(MOST_DISCRETE_VALUES, len(words[:100]) / 2):
+        raise ValueError(
+            f"column {quoted(name)} holds numbers with a unit or with another decimal mark, such "
+            f"as {quoted(amounts[0])}; leave plain numbers in it, or use nominal=[{quoted(name)}]"
+        )
+    if any(isinstance(word, complex) for word in words[:100]):
+        raise TypeError(f"column {quoted(name)} holds complex numbers; split it into two columns")
+
+
+def _as_symbols(
+    name: Name, codes: Array, cells: list[object], known: Mask, *, keep_order: bool
+) -> Column:
+    """Levels are sorted, so that codes do not depend on the order of the rows."""
+    distinct = list(dict.fromkeys(_of(cells, known)))
+    if not keep_order:
+        try:
+            distinct.sort()  # type: ignore[call-arg,unused-ignore]
+        except TypeError:
+            distinct.sort(key=str)
+    code_of = {cell: code for code, cell in enumerate(distinct)}
+    recoded = [code_of.get(cell, len(distinct)) for cell in cells] + [len(distinct)]
+    table = np.array(recoded, dtype=np.min_scalar_type(len(distinct)))
+    levels = np.fromiter(distinct, dtype=object, count=len(distinct))
+    return nominal_column(name, table.take(codes), levels)
+
+
+def encode_words(names: list[Name], codes: Array, levels: Array) -> list[Column]:
+    """Nominal columns from codes of shape (n_columns, n_rows) into one list of plain words."""
+    known = np.array([word not in MISSING_ANYWHERE for word in levels], dtype=bool)
+    joint = _as_symbols(None, codes.ravel(), list(levels), known, keep_order=False)
+    words, columns = joint.levels, []
+    assert words is not None
+    for name, kind, data, used, _ in encode_numbers(
+        names, joint.data.reshape(codes.shape), "nominal"
+    ):
+        assert used is not None
+        has_missing = used.item(-1) == len(words)
+        columns.append(
+            Column(name, kind, data, words[used[:-1] if has_missing else used], has_missing)
+        )
+    return columns
+
+
+def refuse_mixed_case(column: Column) -> None:
+    """'Yes' and 'yes' may be a slip or, like 'Aa' and 'aa', two symbols: only the user knows."""
+    spellings: dict[str, str] = {}
+    for level in () if column.levels is None else column.levels:
+        if isinstance(level, str) and spellings.setdefault(level.casefold(), level) != level:
+            raise ValueError(
+                f"column {quoted(column.name)} has both {quoted(spellings[level.casefold()])} and "
+                f"{quoted(level)}, which differ only in letter case; spell them alike, "
+                f"or keep them apart with nominal=[{quoted(column.name)}]"
+            )
