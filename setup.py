@@ -15,8 +15,8 @@ KERNELS = Path("roughcore/_kernels")
 PACKAGE = "roughcore._kernels"
 GENERATED = Path("build/cython")
 
-# Kernels that gain from wider vectors. The others are built for the baseline alone.
-VECTOR_KERNELS = {"clauses", "hitting_sets", "partition", "splits"}
+# The first line of a kernel that gains from wider vectors. Others are built for the baseline alone.
+VECTORIZED = "# Built for each instruction set."
 
 # runtime.h tests the processor for exactly these features.
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
@@ -54,6 +54,7 @@ def extensions() -> list[Extension]:
     sources = [Extension(f"{PACKAGE}.{p.stem}", [p.as_posix()]) for p in KERNELS.glob("*.pyx")]
     # One copy of Cython's memoryview code, instead of one in every module, halves the build.
     shared = Extension(f"{PACKAGE}._cython", [(KERNELS / "_cython.c").as_posix()])
+    vectorized = {e.name for e in sources if Path(e.sources[0]).read_text().startswith(VECTORIZED)}
     built = []
     for kernel in cythonize(
         [shared, *sources],
@@ -61,7 +62,7 @@ def extensions() -> list[Extension]:
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=shared.name,
     ):
-        if kernel.name.rpartition(".")[2] in VECTOR_KERNELS:
+        if kernel.name in vectorized:
             built += [variant_of(kernel, variant) for variant in VARIANTS]
         else:
             built.append(kernel)

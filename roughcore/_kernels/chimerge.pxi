@@ -97,7 +97,9 @@ cdef void merge_column(
         set_score(state, high, NO_CUT)
 
 
-def chimerge(values, labels, Py_ssize_t n_classes, double threshold, Py_ssize_t max_intervals):
+def chimerge(
+    values, labels, Py_ssize_t n_classes, double threshold, Py_ssize_t max_intervals, int n_threads
+):
     cdef const double[:, ::1] numbers = values
     cdef Py_ssize_t c, n_rows = numbers.shape[1], n_leaves = 2 ** int(n_rows).bit_length()
     runs = np.cumsum(np.diff(values, axis=1, prepend=values[:, :1]) != 0, axis=1)
@@ -106,16 +108,17 @@ def chimerge(values, labels, Py_ssize_t n_classes, double threshold, Py_ssize_t 
     ).astype(np.int32)
     marks = np.zeros((numbers.shape[0], n_rows), np.uint8)
     cdef uint8_t[:, ::1] is_cut = marks
-    cdef int32_t[::1] space = np.empty(5 * n_rows + 2 * n_classes, np.int32)
-    cdef double[::1] scores = np.empty(2 * n_leaves)
-    cdef Merging state = Merging(
-        <Interval*>&space[0], <ClassCount*>&space[3 * n_rows], <ClassCount*>&space[5 * n_rows],
-        &scores[0], n_leaves,
-    )
-    with nogil:
-        for c in range(numbers.shape[0]):
-            merge_column(
-                state, &numbers[c, 0], &classes[c, 0], count_known(&numbers[c, 0], n_rows),
-                threshold, max_intervals, &is_cut[c, 0],
-            )
+    cdef int32_t[:, ::1] space = np.empty((n_threads, 5 * n_rows + 2 * n_classes + 32), np.int32)
+    cdef double[:, ::1] scores = np.empty((n_threads, 2 * n_leaves + 16))
+    cdef int32_t* own
+    for c in prange(numbers.shape[0], nogil=True, num_threads=n_threads, schedule="guided"):
+        own = &space[threadid(), 0]
+        merge_column(
+            Merging(
+                <Interval*>own, <ClassCount*>(own + 3 * n_rows), <ClassCount*>(own + 5 * n_rows),
+                &scores[threadid(), 0], n_leaves,
+            ),
+            &numbers[c, 0], &classes[c, 0], count_known(&numbers[c, 0], n_rows),
+            threshold, max_intervals, &is_cut[c, 0],
+        )
     return points_at(numbers, marks)

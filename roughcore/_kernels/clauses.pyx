@@ -1,3 +1,4 @@
+# Built for each instruction set.
 """Clauses of the discernibility matrix: comparing pairs of rows, and absorbing the results.
 
 A clause is a bit mask over attributes. Arrays of clauses have shape (n_clauses, n_words); inside

@@ -2,9 +2,16 @@ from roughcore._common.types import Array
 from roughcore._kernels.partition import Partition
 
 def equal_frequency(values: Array, n_bins: int) -> list[Array]: ...
-def minimum_description_length(values: Array, labels: Array, n_classes: int) -> list[Array]: ...
+def minimum_description_length(
+    values: Array, labels: Array, n_classes: int, n_threads: int
+) -> list[Array]: ...
 def chimerge(
-    values: Array, labels: Array, n_classes: int, threshold: float, max_intervals: int
+    values: Array,
+    labels: Array,
+    n_classes: int,
+    threshold: float,
+    max_intervals: int,
+    n_threads: int,
 ) -> list[Array]: ...
 
 class DiscernibilitySweep:

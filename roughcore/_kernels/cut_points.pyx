@@ -1,7 +1,6 @@
 """Where to cut columns of numbers, given in ascending order with NaN last.
 
 A cut is found as a position, the number of values on its left, and lies midway between neighbors.
-The functions take a batch of columns without the GIL, so that callers can sort and cut on threads.
 """
 
 from cython.parallel cimport prange, threadid

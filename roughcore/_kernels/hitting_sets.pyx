@@ -1,3 +1,4 @@
+# Built for each instruction set.
 """Minimal hitting sets, after MMCS (Murakami and Uno 2014), on lists of bit masks.
 
 A node has chosen some attributes and may still add its candidates. It carries the clauses that

@@ -1,3 +1,4 @@
+# Built for each instruction set.
 """Numbers to the codes of their intervals.
 
 With few cuts, a strip of values is compared with each cut in turn, which vectorizes; with many,

@@ -1,3 +1,4 @@
+# Built for each instruction set.
 """Partition refinement that keeps only the blocks which still mix labels.
 
 Rows lie block after block, sorted by label within each. To refine, the codes of as many columns

@@ -1,3 +1,4 @@
+# Built for each instruction set.
 """The loss that would be left after splitting a partition's blocks by each candidate attribute.
 
 A large block is counted into a histogram, one attribute at a time. In a small block a histogram

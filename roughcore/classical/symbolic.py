@@ -56,7 +56,7 @@ class Symbolic:
     def walk(self, attributes: Sequence[int], labels: Array, kinds: Array) -> ToleranceWalk:
         # Attributes with few values go first, where the classes to be filtered are largest.
         ranked = sorted(attributes, key=lambda a: len(self.columns[a].levels))  # type: ignore[arg-type]
-        order = np.lexsort([kinds, *(self.columns[a].data for a in reversed(ranked))])
+        order: Array = np.lexsort([kinds, *(self.columns[a].data for a in reversed(ranked))])
         order, kinds, labels = (array.astype(np.int32) for array in (order, kinds, labels))
         return ToleranceWalk(
             self.matrix, np.array(ranked, np.intp), order, kinds, labels, self.n_threads

@@ -125,7 +125,8 @@ def _symbolic(
     table = rc.discretize(table, method=method, n_bins=bins, n_threads=threads, progress=True)
     most = max(len(points) for points in (table.cuts or {}).values()) + 1
     note(
-        f"discretized {counted(len(continuous), 'continuous column')} by {method.replace('_', ' ')} "
+        f"discretized {counted(len(continuous), 'continuous column')} "
+        f"by {method.replace('_', ' ')} "
         f"into at most {counted(most, 'interval')}: {listed(continuous, 5, str)}"
     )
     return table

@@ -56,16 +56,14 @@ def assemble(
     roles = _roles(named, source.names)
 
     decision_source, decision_at = _find_labels(source, positions, y, "y", "class")
+    declared_role = None
     if decision_source is source:
-        if roles.get(decision_at) in ("index", "ignore"):
-            raise ValueError(
-                f"{quoted(source.names[decision_at])} is the decision, so it cannot be in "
-                f"{roles[decision_at]}=; name another column with decision="
-            )
-        decision = _decision(source, decision_at, trusted=roles.get(decision_at) == "nominal")
-        roles[decision_at] = "decision"
-    else:
-        decision = _decision(decision_source, 0, trusted=False)
+        declared_role, roles[decision_at] = roles.get(decision_at), "decision"
+    if declared_role in ("index", "ignore"):
+        raise ValueError(
+            f"{quoted(source.names[decision_at])} is the decision, so it cannot be in "
+            f"{declared_role}=; name another column with decision="
+        )
     group_codes = None
     if groups is not None:
         groups_source, groups_at = _find_labels(source, positions, groups, "groups", "groups")
@@ -79,6 +77,7 @@ def assemble(
         if role is None or role in ("nominal", "numeric"):
             kinds[position] = role  # type: ignore[assignment]
     columns = encode(source, kinds)
+    decision = _decision(decision_source, decision_at, trusted=declared_role == "nominal")
     identifiers = [columns.pop(j) for j in kinds if kinds[j] is None and is_identifier(columns[j])]
     if identifiers:
         names = listed([column.name for column in identifiers])

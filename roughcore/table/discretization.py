@@ -1,6 +1,7 @@
 """Cutting continuous columns into intervals."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from roughcore.table.decision_table import (
 METHODS = ("equal_frequency", "equal_width", *SUPERVISED)
 DEFAULT_BINS = 4
 MAX_BINS = 65_535
-BATCH_CELLS = 2**16
+BATCH_CELLS = 2**21
 
 
 def discretize(
@@ -77,63 +78,62 @@ def discretize(
             ]
             points = _maximal_discernibility(values, others, table._labels, n_threads, report)
         else:
-            finder = _finder(method, table._labels, n_bins, significance)
-            points = _in_batches(finder, values, n_threads, report)
+            points, step = [], max(BATCH_CELLS // table.n_rows, n_threads)
+            for start in range(0, len(values), step):
+                batch = np.array(values[start : start + step], dtype=float)
+                points += _cut_batch(batch, method, table._labels, n_bins, significance, n_threads)
+                report("attributes cut", len(points), len(values))
     cuts = Cuts({column.name: cuts for column, cuts in zip(columns, points, strict=True)}, method)
     return cuts.apply(table, n_threads=n_threads)
 
 
-def _finder(
-    method: str, labels: Array, n_bins: int | None, significance: float
-) -> Callable[[Array], list[Array]]:
-    """A function from a batch of columns, which it may overwrite, to the cuts of each."""
-    n_classes = int(labels.max()) + 1
-
-    def equal_frequency(batch: Array) -> list[Array]:
-        batch.sort(axis=1)
-        return cut_points.equal_frequency(batch, n_bins or DEFAULT_BINS)
-
-    def equal_width(batch: Array) -> list[Array]:
+def _cut_batch(
+    batch: Array,
+    method: str,
+    labels: Array,
+    n_bins: int | None,
+    significance: float,
+    n_threads: int,
+) -> list[Array]:
+    """The cuts of each of some columns, which are overwritten."""
+    n_threads = n_threads if batch.size > 20_000 else 1
+    if method == "equal_width":
         low, high = np.fmin.reduce(batch, axis=1)[:, None], np.fmax.reduce(batch, axis=1)[:, None]
         shares = np.arange(1, n_bins or DEFAULT_BINS) / (n_bins or DEFAULT_BINS)
         points = low + (high / 2 - low / 2) * shares * 2  # halved, so that no range overflows
         is_new = (np.diff(points, axis=1, prepend=-np.inf) > 0) & (points < high)
         return [row[keep] for row, keep in zip(points, is_new, strict=True)]
+    if method == "equal_frequency":
+        _by_parts(np.ndarray.sort, batch, n_threads)
+        return cut_points.equal_frequency(batch, n_bins or DEFAULT_BINS)
 
-    def supervised(batch: Array) -> list[Array]:
-        order = _order(batch)
-        ordered = np.take_along_axis(batch, order, axis=1), labels[order].astype(np.int32)
-        if method == "mdl":
-            return cut_points.minimum_description_length(*ordered, n_classes)
-        return cut_points.chimerge(*ordered, n_classes, threshold, n_bins or len(labels))
+    classes, n_classes = (
+        labels.astype(np.int32).take(_order(batch, n_threads)),
+        int(labels.max()) + 1,
+    )
+    _by_parts(np.ndarray.sort, batch, n_threads)
+    if method == "mdl":
+        return cut_points.minimum_description_length(batch, classes, n_classes, n_threads)
+    from scipy.special import chdtri
 
-    if method == "chimerge":
-        from scipy.special import chdtri
-
-        threshold = float(chdtri(max(n_classes - 1, 1), significance))
-    return {"equal_frequency": equal_frequency, "equal_width": equal_width}.get(method, supervised)
-
-
-def _order(batch: Array) -> Array:
-    # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
-    return np.argsort(np.where(np.isnan(batch), np.inf, batch), axis=-1)
+    threshold = float(chdtri(max(n_classes - 1, 1), significance))
+    return cut_points.chimerge(
+        batch, classes, n_classes, threshold, n_bins or len(labels), n_threads
+    )
 
 
-def _in_batches(
-    find: Callable[[Array], list[Array]], values: list[Array], n_threads: int, report: Report
-) -> list[Array]:
-    points: list[Array] = []
-    step = max(1, BATCH_CELLS // len(values[0])) if values else 1
-    starts = range(0, len(values), step)
-    for first in range(0, len(starts), 16 * n_threads):
-        for part in map_threads(
-            lambda start: find(np.array(values[start : start + step], dtype=float)),
-            starts[first : first + 16 * n_threads],
-            n_threads,
-        ):
-            points += part
-        report("attributes cut", len(points), len(values))
-    return points
+def _by_parts(function: Callable[[Array], Any], batch: Array, n_threads: int) -> list[Any]:
+    """NumPy sorts on one thread. More of them pay only for a large batch."""
+    n_parts = min(n_threads, len(batch)) if batch.size > BATCH_CELLS // 4 else 1
+    return map_threads(function, np.array_split(batch, n_parts), n_threads)
+
+
+def _order(batch: Array, n_threads: int) -> Array:
+    def argsort(part: Array) -> Array:
+        # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
+        return np.argsort(np.fmin(part, np.inf)).astype(np.int32)
+
+    return np.concatenate(_by_parts(argsort, batch, n_threads))
 
 
 def _maximal_discernibility(
@@ -152,11 +152,7 @@ def _maximal_discernibility(
     for is_missing in np.isnan(numbers):
         partition = _split(partition, is_missing, n_threads) if is_missing.any() else partition
 
-    order = np.array(
-        map_threads(_order, list(numbers), n_threads if numbers.shape[1] > 10_000 else 1),
-        dtype=np.int32,
-    )
-    sweep = cut_points.DiscernibilitySweep(numbers, order, n_threads)
+    sweep = cut_points.DiscernibilitySweep(numbers, _order(numbers, n_threads), n_threads)
     points: list[list[float]] = [[] for _ in values]
     n_cuts = 0
     while partition.n_rows and (best := sweep.best_cut(partition, cell_starts(partition))):

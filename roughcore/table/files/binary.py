@@ -37,7 +37,7 @@ def sheet_as_text(data: bytes, sheet: str | int | None, notes: list[str]) -> byt
         if sheet is not None:
             positions = {name: position for position, name in enumerate(names)}
             names = [names[find_column(sheet, positions, "sheet", noun="sheet")]]
-        sheets = (workbook.get_sheet_by_name(name) for name in names)
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         chosen = next((candidate for candidate in sheets if candidate.height), None)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"this is no Excel workbook, or a damaged one ({error})") from None

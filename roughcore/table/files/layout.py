@@ -74,7 +74,7 @@ def find_layout(text: bytes, separator: str | None, header: bool | None) -> Layo
         return Layout(separator, top.cells, len(top.cells), top.stop, body)
 
     names = top.cells
-    if len(names) == filled - 1 and len({row.cells[0] for row in body}) == len(body) > 1:
+    if len(names) == filled - 1 and 2 * len({row.cells[0] for row in body}) > max(len(body), 2):
         names = ["", *names]  # R leaves out the name of its row names
     names = names[: max(top.width + len(names) - len(top.cells), filled)]
     return Layout(separator, names, len(names), top.stop, body)
@@ -90,7 +90,7 @@ def _is_title(row: Row, filled: int, width: int) -> bool:
 def _is_header(row: Row, body: list[Row]) -> bool | None:
     """Whether a row is unlike those below it. None where nothing tells."""
     width = row.width
-    body = [other for other in body if len(other.cells) >= width]
+    body = [other for other in body if len(other.cells) >= width and other.cells != row.cells]
     positions = sorted({*range(min(row.width, 40)), *range(max(row.width - 10, 0), row.width)})
     numbers, words, recurring, strangers = 0, 0, list[bool](), 0
     for position in positions:

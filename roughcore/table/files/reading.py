@@ -13,7 +13,7 @@ import numpy as np
 
 from roughcore._common.arguments import check_choice
 from roughcore._common.types import Attributes, Name
-from roughcore._common.wording import listed
+from roughcore._common.wording import listed, quoted
 from roughcore.table.decision_table import DecisionTable
 from roughcore.table.files import binary
 from roughcore.table.files.contents import File, name_of, read_bytes, to_text
@@ -25,6 +25,7 @@ from roughcore.table.names import find_column, find_columns
 from roughcore.table.sources import Source, table_source
 
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
+_DECISION_NAMES = ("class", "decision", "label", "target", "outcome", "diagnosis")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -201,6 +202,12 @@ def _default_decision(source: Source, taken: list[Attributes]) -> Name:
         for j in find_columns(keys, positions, option)
     }
     free = source.decisions or [j for j in range(len(source.names)) if j not in excluded] or [-1]
+    likely = [j for j in free if str(source.names[j]).lower() in _DECISION_NAMES]
+    if likely and free[-1] not in likely:
+        source.notes.append(
+            f"the last column, {quoted(source.names[free[-1]])}, is taken as the decision; "
+            f"if it should be another, give decision={quoted(source.names[likely[-1]])}"
+        )
     return source.names[free[-1]]
 
 
