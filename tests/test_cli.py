@@ -1,0 +1,87 @@
+import json
+
+import pytest
+from tables import random_table
+from typer.testing import CliRunner
+
+import roughcore as rc
+from roughcore.cli import app
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def answer(*arguments):
+    return json.loads(run(*arguments, "--json").stdout)
+
+
+def test_core_and_one_reduct_from_standard_input(python, examples):
+    result = python("-m", "roughcore", "reducts", "-", stdin=(examples / "zoo.csv").read_text())
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout.splitlines() == [
+        "101 rows, 16 attributes, 7 classes in class",
+        "Core (2): Aquatic, Legs",
+        "Reduct (5): Eggs, Milk, Aquatic, Toothed, Legs",
+    ]
+
+
+def test_lists_and_counts(examples):
+    zoo = examples / "zoo.csv"
+    expected = list(rc.classical.all_reducts(rc.read_table(zoo)))
+    assert answer("reducts", zoo, "--all")["reducts"] == expected
+    assert answer("reducts", zoo, "--shortest")["reducts"] == expected[:7]
+    assert answer("reducts", zoo, "--shortest")["selected"] == expected[0]
+    assert answer("reducts", zoo, "--count", "--max-size", 6)["n_reducts"] == 25
+    assert answer("reducts", zoo, "--all", "--max-size", 1)["reducts"] == []
+    assert len(run("reducts", zoo, "--all").stdout.splitlines()) == 3 + 33
+
+
+def test_continuous_columns_are_discretized_with_a_note(examples):
+    wine = examples / "wine.csv"
+    result = run("reducts", wine, "--json", "--discretize", "mdl")
+    assert "discretized 13 continuous columns by mdl" in result.stderr
+    table = rc.discretize(rc.read_table(wine), method="mdl")
+    assert json.loads(result.stdout)["selected"] == rc.classical.greedy_reduct(table).selected
+    assert table.cuts == json.loads(result.stdout)["cuts"]
+    assert answer("reducts", wine, "--nominal", "all")["cuts"] == {}
+
+
+def test_table_flags(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text('"a,b",c,d,e,f\n1,2,3,4,x\n5,6,7,8,y\n')
+    found = answer("describe", path, "--decision", "E", "--nominal", "a,b", "--ignore", "c,f")
+    assert (found["attributes"], found["kinds"], found["decision"]) == (
+        ["a,b", "d"],
+        ["nominal", "numeric"],
+        "e",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        (None, [], "No such file"),
+        ("", [], "empty"),
+        ("a,class\n1,x\n", ["--decision", "b"], "no column is named 'b'"),
+        ("a b,class\n1,x\n2,y\n3,y\n4o,x\n", [], "--nominal 'a b'"),
+        ("a,class\n1,x\n", ["--all", "--shortest"], "only one of"),
+        (random_table(30, 12, 3).to_frame().to_csv(), ["--all", "--limit", "5"], "--max-size"),
+    ],
+    ids=range(6),
+)
+def test_bad_input_exits_with_one_message(tmp_path, text, flags, message):
+    path = tmp_path / "bad.csv"
+    if text is not None:
+        path.write_text(text)
+    result = run("reducts", path, *flags)
+    (error,) = [line for line in result.stderr.splitlines() if not line.startswith("note:")]
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert error.startswith(f"error: {path}: ")
+    assert message in error
+
+
+def test_names_stay_text_in_the_terminal(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("[red]\x1b[2J,class\n" + "1,x\n2,y\n" * 20)
+    assert "Core (1): [red]\\x1b[2J" in run("reducts", path).stdout

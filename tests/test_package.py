@@ -1,0 +1,133 @@
+"""Building, importing, threads and interruption."""
+
+import inspect
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import threadpoolctl
+
+import roughcore as rc
+from roughcore import _kernels
+from roughcore._common import threads
+from roughcore._kernels import runtime
+
+TESTS = Path(__file__).parent
+
+
+@pytest.mark.parametrize("variant", sorted({*_kernels.AVAILABLE_VARIANTS} - {_kernels.VARIANT}))
+def test_kernels_on_the_other_instruction_sets(python, variant):
+    where = "from roughcore._kernels import partition; print(partition.__file__)"
+    assert Path(python("-c", where, ROUGHCORE_SIMD=variant).stdout).parent.name == variant
+    result = python(
+        "-m",
+        "pytest",
+        TESTS,
+        "-qx",
+        "-m",
+        "kernel",
+        "-p",
+        "no:cacheprovider",
+        ROUGHCORE_SIMD=variant,
+    )
+    assert result.returncode == 0, result.stdout
+
+
+def test_an_unknown_instruction_set_is_refused(python):
+    assert "choose from: baseline" in python("-c", "import roughcore", ROUGHCORE_SIMD="mmx").stderr
+
+
+def test_an_unbuilt_checkout_says_how_to_build_it(python, tmp_path):
+    ignored = shutil.ignore_patterns("*.so", "*.pyd")
+    shutil.copytree(Path(rc.__file__).parent, tmp_path / "roughcore", ignore=ignored)
+    assert "pip install -e ." in python("-S", "-c", "import roughcore").stderr
+
+
+def test_only_numpy_is_imported_for_arrays(python):
+    program = """
+import sys, numpy, roughcore as rc
+rc.classical.all_reducts(rc.DecisionTable(numpy.eye(3), numpy.arange(3)))
+print({"pandas", "scipy", "narwhals", "rich", "typer"} & set(sys.modules))
+"""
+    assert python("-c", program).stdout == "set()\n"
+
+
+def test_show_config(capsys):
+    rc.show_config()
+    assert f"instruction set  {_kernels.VARIANT}" in capsys.readouterr().out
+
+
+def test_the_reference_has_the_same_functions_and_arguments():
+    functions = [
+        f for f in map(vars(rc.classical).get, rc.classical.__all__) if inspect.isfunction(f)
+    ]
+    pairs = [(f, getattr(rc.reference.classical, f.__name__)) for f in functions]
+    for fast, slow in [*pairs, (rc.discretize, rc.reference.discretize)]:
+        assert list(inspect.signature(fast).parameters) == list(inspect.signature(slow).parameters)
+
+
+@pytest.mark.skipif(not runtime.openmp_version, reason="built without OpenMP")
+def test_threadpoolctl_is_obeyed():
+    for limit in (1, 3):
+        with threadpoolctl.threadpool_limits(limit):
+            assert threads.resolve_threads(None) == min(limit, threads.cpu_quota())
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "max 100000\n"}, threads.MAX_THREADS),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+        (
+            {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"},
+            threads.MAX_THREADS,
+        ),
+    ],
+)
+def test_the_container_quota(tmp_path, files, expected):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert threads.cpu_quota(tmp_path) == expected
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this system")
+def test_a_child_forked_after_threads_works(python):
+    program = """
+import os, signal, roughcore as rc
+from tables import random_table
+table = random_table(300, 20, 3)
+count = rc.classical.count_reducts(table, n_threads=2)
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(rc.classical.count_reducts(table, n_threads=2) != count)
+print(os.wait()[1])
+"""
+    assert (
+        python(
+            "-c",
+            program,
+            PYTHONPATH=os.pathsep.join(
+                [str(TESTS), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+            ),
+        ).stdout
+        == "0\n"
+    )
+
+
+@pytest.mark.parametrize("search", ["count_reducts", "shortest_reducts"])
+def test_ctrl_c_stops_a_search_that_would_never_end(python, search):
+    program = f"""
+import signal, threading, numpy, roughcore as rc
+rng = numpy.random.default_rng(0)
+table = rc.DecisionTable(rng.integers(0, 2, (500, 400)), rng.integers(0, 2, 500))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    rc.classical.{search}(table)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert python("-c", program).stdout == "stopped\n"
