@@ -74,6 +74,11 @@ def test_cuts_apply_to_new_rows():
     assert cut["city"].tolist() == list("xxz")
     assert contents(table.cuts.apply(rc.DecisionTable(train, [0, 0, 1, 1]))) == contents(table)
     assert list(table.select("city").cuts) == []
+    unknown = rc.DecisionTable({"age": [None], "city": ["x"]}, [0])
+    assert table.cuts.apply(unknown).to_frame()["age"].isna().all()
+    assert table.cuts.apply({"age": 30})["age"].tolist() == ["(25.5, inf)"]
+    with pytest.raises(ValueError, match="no rows"):
+        table.cuts.apply(new[:0])
     with pytest.raises(ValueError, match="lack these columns, which have cuts: 'age'"):
         table.cuts.apply(new[["city"]])
 

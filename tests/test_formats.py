@@ -57,6 +57,9 @@ DAT = 'a,yes,1.5,"dark red",2\nb,no,0,blue,4\nc,no,unknown,?,2\n'
 FILES = {
     "dense.arff": ARFF + "1.5,'dark red',2,yes\n% a comment\n0, blue, 4, no\n?,?,2,no\n",
     "sparse.arff": ARFF + "{0 1.5}\n{1 blue, 2 4, 3 no}\n{0 ?, 1 ?, 3 no}\n",
+    "spaced.arff": ARFF.replace("integer", "integer [0,2] % {km}")
+    + "1.5 'dark red' 2 yes % fast\n0\tblue\t4\tno\n? ? 2 no\n",
+    "cased.dat": KEEL.replace("@outputs class", "@outputs CLASS"),
     "keel.dat": KEEL,
     "rses.tab": RSES,
     "rseslib.dat": f"\\beginheader\n{HDR}\\endheader\n\n{DAT}",
@@ -88,6 +91,8 @@ def test_either_file_of_an_rseslib_pair_can_be_named(tmp_path):
         (ARFF + "1,blue,2,no\nfast,blue,2,no\n", "line 9 has a word where a number"),
         (ARFF + "{9 1}\n", "line 8 has"),
         (ARFF, "no rows"),
+        (ARFF + "1,blue,2,ye", "'ye', which is not among the declared values"),
+        (KEEL.replace("@outputs class", "@outputs kind"), "@outputs: no column is named 'kind'"),
         (ARFF.replace("@data", ""), "no @data line"),
         ("@relation r\n@attribute a {" + "'a'," * 60 + "\n@data\n", "line 2 of the header"),
         (RSES.replace("OBJECTS 3", "OBJECTS 4"), "promises 4 objects, but 3 follow"),
@@ -177,7 +182,7 @@ def test_an_expression_matrix_is_matched_by_sample_name(tmp_path, matrix, header
 def test_labels_in_other_forms(tmp_path):
     path = write(tmp_path, "genes.tsv", MATRIX)
     labels = {"s3": "sick", "s1": "sick", "s2": "well"}
-    for given in (labels, pd.Series(labels)):
+    for given in (labels, pd.Series(labels), pd.Series(labels, name="class").to_frame()):
         assert contents(rc.read_table(path, transpose=True, labels=given)) == GENES
     inline = write(tmp_path, "inline.tsv", MATRIX + "class\tsick\twell\tsick\n")
     assert contents(rc.read_table(inline, transpose=True)) == GENES
@@ -191,7 +196,7 @@ def test_labels_in_other_forms(tmp_path):
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        ("s1,a\ns2,b\n", "labels lack 1 sample of the table: 's3'"),
+        ("s1,a\ns2,b\n", "samples do not match; only in the table: 's3'"),
         ("s1,a\ns2,b\ns3,a\ns1,b\n", "repeated in the labels: 's1'"),
         ("class\na\nb\na\n", "need two columns"),
         ("s1,a\ns2,\ns3,b\n", "missing in 1 row, first in sample 's2'"),
@@ -204,3 +209,19 @@ def test_bad_labels_are_named(tmp_path, labels, message):
             transpose=True,
             labels=write(tmp_path, "l.csv", labels),
         )
+
+
+def test_excel_numbers_are_never_read_with_the_mark_of_its_text(tmp_path):
+    frame = pd.DataFrame(
+        {"a": [1.125, 2.375, 1e20], "b": ["1,2", "2,3", "1,3"], "class": list("xyx")}
+    )
+    frame.to_excel(tmp_path / "book.xlsx", index=False)
+    table = rc.read_table(tmp_path / "book.xlsx").to_frame()
+    assert (table["a"].tolist(), table["b"].tolist()) == ([1.125, 2.375, 1e20], [1.2, 2.3, 1.3])
+
+
+def test_samples_named_by_numbers(tmp_path):
+    path = write(tmp_path, "g.csv", "gene,003,001,002\nA,1.5,2.5,3.5\n")
+    labels = write(tmp_path, "l.csv", "009,a\n001,a\n002,b\n003,b\n")
+    table = rc.read_table(path, transpose=True, labels=labels)
+    assert (table.decision, list(table.y)) == ("class", ["b", "a", "b"])

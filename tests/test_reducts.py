@@ -188,6 +188,14 @@ def test_the_quick_refusal_never_refuses_wrongly():
             classical.all_reducts(table, limit=500)
 
 
+def test_a_sparse_table_is_refused_without_a_search():
+    rng = np.random.default_rng(0)
+    table = rc.DecisionTable(rng.random((500, 300)) < 0.03, rng.integers(0, 2, 500))
+    no_search = mock.patch.object(search.ReductSearch, "rounds", side_effect=AssertionError)
+    with no_search, pytest.raises(classical.TooManyReductsError):
+        classical.all_reducts(table)
+
+
 def test_astronomically_many_long_reducts_can_be_streamed():
     table = paired_columns(300)
     some = list(itertools.islice(classical.iter_reducts(table), 50))

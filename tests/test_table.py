@@ -197,6 +197,16 @@ def test_wrong_types_are_named():
         rc.DecisionTable("zoo.csv", "class")
     with pytest.raises(TypeError, match="'a' holds lists"):
         rc.DecisionTable({"a": [[1], [2]]}, [0, 1])
+    assert rc.DecisionTable({"a": [[1], [2]], "b": [1, 2]}, [0, 1], ignore="a").attributes == ["b"]
+
+
+def test_polars_enums_keep_their_order_and_wide_integers_their_values():
+    y = pl.Series(["high", "low", "mid"], dtype=pl.Enum(["low", "mid", "high"]))
+    table = rc.DecisionTable(pl.DataFrame({"n": pl.Series([1, 2, 3], dtype=pl.Int128)}), y)
+    assert (list(table.classes), table.to_frame()["n"].tolist()) == (
+        ["low", "mid", "high"],
+        [1, 2, 3],
+    )
 
 
 def test_repeated_names_get_a_suffix():

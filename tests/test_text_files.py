@@ -1,5 +1,6 @@
 import gzip
 import io
+import zlib
 from unittest import mock
 
 import numpy as np
@@ -62,6 +63,11 @@ VARIANTS = {
     "UTF-16": text("\t", end="\r\n").encode("utf-16"),
     "CRLF": text(end="\r\n"),
     "CR": text(end="\r"),
+    "spaces and decimal commas": text(" ", with_comma, missing="?"),
+    "markdown": "".join(
+        f"| {line} |\n" for line in [lines("|")[0], "---|---|:--|---|---", *lines("|")[1:]]
+    ),
+    "wide title": "Table 1. The results of March\n" + text(" ", missing="?"),
     "no last line end": CLEAN.rstrip(),
     "blank rows": "\n" + text(end="\n\n,,,,\n  \n"),
     "title": "Results, 2024\n\n" + CLEAN,
@@ -176,6 +182,25 @@ BAD = {
     ),
     "continuous decision": ("a,v\n" + "".join(f"x,{i}.5\n" for i in range(30)), "looks continuous"),
     "repeated header": (WORDS + WORDS, r"row 25 \(line 26\) repeats the header"),
+    "header too wide": (
+        "a,b,c,d,class\n1,2,x\n2,1,y\n3,1,x\n",
+        "line 2 has 3 cells where the table has 5",
+    ),
+    "title like a header": (
+        "Flu patients 2020\nhead temp flu\n" + "yes high yes\nno low no\n" * 2,
+        "second header",
+    ),
+    "commented row": (WORDS + "#p,q,r,s\n", "row 25 .* starts with #"),
+    "ragged color": ("a,b,class\n#f00,p,x\n#00f,q,y\n#0f0,q\n#00f,q,y\n", "line 4 has 2 cells"),
+    "two decimal marks": (
+        "a;b;class\n1,5;1.25;x\n2,5;3.12;y\n",
+        "where other numbers have the decimal mark",
+    ),
+    "a list beside a number": (
+        'a,b,class\n1.250,"1,2",x\n2.500,"2,3",y\n',
+        "decimal mark or a thousands",
+    ),
+    "times": ("at,class\n12:30,a\n9:05,b\n", "dates or times"),
     "two headers": ("A,B,C,D\n" + WORDS, "second header"),
 }
 
@@ -242,3 +267,52 @@ def test_any_text_gives_a_table_or_a_message_of_ours(texts):
             while raised_in.tb_next:
                 raised_in = raised_in.tb_next
             assert "roughcore" in raised_in.tb_frame.f_globals["__name__"], data
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "n_rows"),
+    [
+        (
+            "5.1,3.5,setosa\n7.0,3.2,versicolor\n6.4,3.2,versicolor\n6.3,3.3,virginica\n5.8,2.7,virginica\n",
+            {},
+            5,
+        ),
+        (
+            "sunny,hot,high,no\nrain,mild,normal,yes\nover,cool,normal,yes\nrain,cool,high,no\n",
+            {},
+            4,
+        ),
+        ("1,,,,a\n2,3,4,5,b\n1,2,3,4,a\n", {"header": False}, 3),
+        (",,,,class\n1,2,3,4,x\n5,6,7,8,y\n", {"header": True}, 2),
+        ("# exported by lab, March, v2\na,b,c\nu,p,yes\nv,q,no\nw,r,maybe\n", {}, 3),
+        ("#,a,class\n1,u,x\n2,v,y\n", {}, 2),
+    ],
+)
+def test_short_files_keep_their_rows(data, options, n_rows):
+    assert len(read(data, **options)) == n_rows
+
+
+def test_nominal_numbers_keep_their_spelling():
+    data = ",icd,class\n,250.1,a\n,250.10,b\n,250.1,a\n"
+    assert contents(read(data, nominal="all"))[2] == [
+        ["250.1", "a"],
+        ["250.10", "b"],
+        ["250.1", "a"],
+    ]
+
+
+def test_a_table_of_signs_is_still_utf8():
+    data = "fever,cough,flu\n" + "✓,✗,yes\n✗,✓,no\n" * 3
+    assert contents(read(data))[2][0] == ["✓", "✗", "yes"]
+    assert contents(read(data.encode("utf-8-sig"), encoding="utf-8-sig")) == contents(read(data))
+
+
+def test_an_endless_gzip_stream_is_refused():
+    class Endless:
+        packer = zlib.compressobj(wbits=31)
+
+        def read(self, size):
+            return self.packer.compress(b"1,2,a\n" * 10**5) + self.packer.flush(zlib.Z_SYNC_FLUSH)
+
+    with pytest.raises(ValueError, match="unpacks to over 64 MB"):
+        rc.read_table(Endless())

@@ -54,10 +54,10 @@ cdef void set_score(Merging state, Py_ssize_t position, double score) noexcept n
         node >>= 1
 
 
-cdef void merge_column(
+cdef int merge_column(
     Merging state, const double* values, const int32_t* labels, Py_ssize_t n, double threshold,
-    Py_ssize_t max_intervals, uint8_t* is_cut,
-) noexcept nogil:
+    Py_ssize_t max_intervals, uint8_t* is_cut, bint* stopped,
+) except -1 nogil:
     """Rows of equal value must come sorted by label."""
     cdef Py_ssize_t i, node, high, low = 0, n_intervals = 0
     cdef int32_t n_joined
@@ -95,6 +95,9 @@ cdef void merge_column(
             intervals[intervals[low].stop].previous = low
             set_score(state, intervals[low].stop, join(state, low, intervals[low].stop, &n_joined))
         set_score(state, high, NO_CUT)
+        if n_intervals % 100_000 == 0 and (check_interrupt(stopped) or stopped[0]):
+            break
+    return 0
 
 
 def chimerge(
@@ -111,6 +114,7 @@ def chimerge(
     cdef int32_t[:, ::1] space = np.empty((n_threads, 5 * n_rows + 2 * n_classes + 32), np.int32)
     cdef double[:, ::1] scores = np.empty((n_threads, 2 * n_leaves + 16))
     cdef int32_t* own
+    cdef bint stopped = False
     for c in prange(numbers.shape[0], nogil=True, num_threads=n_threads, schedule="guided"):
         own = &space[threadid(), 0]
         merge_column(
@@ -119,6 +123,6 @@ def chimerge(
                 &scores[threadid(), 0], n_leaves,
             ),
             &numbers[c, 0], &classes[c, 0], count_known(&numbers[c, 0], n_rows),
-            threshold, max_intervals, &is_cut[c, 0],
+            threshold, max_intervals, &is_cut[c, 0], &stopped,
         )
     return points_at(numbers, marks)

@@ -8,6 +8,8 @@ from libc.math cimport floor, log2, pow
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
+from roughcore._kernels.interrupts cimport check_interrupt
+
 import numpy as np
 
 

@@ -32,6 +32,7 @@ from roughcore.classical.known_clauses import SAMPLE_SIZE, KnownClauses
 STEP_WORK = 80_000
 """What a step costs in Python, in the units of `KnownClauses.work`."""
 PAIR_WORK = 1
+PROOF_WORK = 10_000_000_000
 MAX_DEPTH = 100
 MAX_RETRIES = 7
 FEW_GUESSES = 4
@@ -55,6 +56,7 @@ class ReductSearch:
     def __init__(self, conflicts: Conflicts, report: Report) -> None:
         self._symbolic = symbolic = conflicts.symbolic
         self._known = KnownClauses(conflicts, report)
+        self._report = report
         self._encoding = Encoding(len(symbolic.all))
         self.n_threads = symbolic.n_threads
         # Tolerance classes are no partition, so those tables are scanned whole.
@@ -93,27 +95,38 @@ class ReductSearch:
         resolves them is part of a different reduct, so their number is a lower bound.
         """
         n_pairs, candidates = self._root.count_conflicts(), self._everything.candidates
-        if self._symbolic.tolerant or n_pairs < 10**6 or 2 ** int(candidates.sum()) < 4 * limit:
+        n_candidates = int(candidates.sum())
+        is_quick_anyway = n_pairs < 10**6 and n_candidates < 100
+        if self._symbolic.tolerant or is_quick_anyway or 2**n_candidates < 4 * limit:
             return False
-        for few_pairs in (2000, 50_000, 1_000_000, 20_000_000):
-            partition, rest = self._root, candidates.copy()
-            for attribute in np.flatnonzero(candidates).tolist():
-                finer = self._symbolic.refine(partition, [attribute])
-                if (n_left := finer.count_conflicts()) > few_pairs // 16:
-                    partition, rest[attribute] = finer, False
-                    if n_left <= few_pairs:
-                        break
-            if partition.count_conflicts() > min(few_pairs, n_pairs // 16):
-                return False
+        for few_pairs in (40, 300, 2000, 50_000, 1_000_000, 20_000_000):
+            partition, rest = self._leave_few(few_pairs)
+            if partition.count_conflicts() > n_pairs // 16:
+                break
             clauses = self._known.new_clauses(partition, rest, self._known.clauses[:0])
             region, total = Region(self._everything.chosen, rest), 0
             search = self._hitting_sets(clauses, region, Bound(len(rest)), store=False)
-            while not search.done:
-                if (total := total + search.advance()[0]) > limit:
-                    return True
-            if total < limit // (50 if n_pairs < 10**9 else 1000):
+            while not search.done and search.work < PROOF_WORK and total <= limit:
+                total += search.advance()[0]
+                self._report("reducts proved to exist", total, None)
+            if total > limit:
+                return True
+            is_hopeless = few_pairs > 300 and total < limit // (50 if n_pairs < 10**9 else 1000)
+            if is_hopeless or not search.done:
                 break
         return False
+
+    def _leave_few(self, few_pairs: int) -> tuple[Partition, Mask]:
+        """The conflicts that some attributes leave, about this many, and the other attributes."""
+        partition, rest = self._root, self._everything.candidates.copy()
+        n_left = partition.count_conflicts()
+        for attribute in np.flatnonzero(rest).tolist():
+            if n_left <= few_pairs:
+                break
+            finer = self._symbolic.refine(partition, [attribute])
+            if few_pairs // 16 < (n_finer := finer.count_conflicts()) < n_left:
+                partition, n_left, rest[attribute] = finer, n_finer, False
+        return partition, rest
 
     def _explore(self, partition: Partition, region: Region, bound: Bound) -> Iterator[Region]:
         """Disjoint parts of the region that hold its reducts, each as soon as it can be judged."""
@@ -156,6 +169,7 @@ class ReductSearch:
                 known.work += 8 * partition.n_rows
                 if left.n_rows:
                     known.sample(left, SAMPLE_SIZE << n_retries)
+                    self._report("clauses learned", len(known.clauses), None)
                     n_retries += not are_all
                     break
                 confirmed.add(guess)

@@ -14,9 +14,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object inst
 Threads = Annotated[int | None, typer.Option("--threads", min=1, help="By default, all cores.")]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FLAGS = {"n_bins": "--bins", "method": "--discretize"}
 _OPTION = re.compile(
     r"""(?<![\w'"])(decision|nominal|numeric|index|ignore|groups|sheet|separator|decimal|header"""
-    r"""|encoding|preserve|missing|max_size|limit|n_bins|method)=(?:\[?('[^']*'|"[^"]*"|True)\]?)?"""
+    r"""|column|encoding|preserve|missing|max_size|limit|n_bins|method)=(?:\[?('[^']*'|"[^"]*"|True|False)\]?)?"""
 )
 
 
@@ -39,7 +40,9 @@ def _with_flags(message: str) -> str:
     """The library's remedies, such as nominal=['age'], as they are typed in a shell."""
 
     def flag(match: re.Match[str]) -> str:
-        option = "--" + match[1].replace("n_", "", match[1].startswith("n_")).replace("_", "-")
+        option = _FLAGS.get(match[1], "--" + match[1].replace("_", "-"))
+        if match[2] == "False":
+            return f"--no-{match[1]}"
         if match[2] in (None, "True"):
             return option
         return f"{option} {shlex.quote(match[2][1:-1])}"

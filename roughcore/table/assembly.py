@@ -67,7 +67,7 @@ def assemble(
     group_codes = None
     if groups is not None:
         groups_source, groups_at = _find_labels(source, positions, groups, "groups", "groups")
-        group_codes = _labels(groups_source, groups_at, "the groups").data
+        group_codes = label_column(groups_source, groups_at, "the groups").data
         if groups_source is source:
             roles.setdefault(groups_at, "groups")
 
@@ -76,6 +76,9 @@ def assemble(
         role = roles.get(position, "nominal" if all_nominal else None)
         if role is None or role in ("nominal", "numeric"):
             kinds[position] = role  # type: ignore[assignment]
+    _keep_spellings(
+        source, {j for j, kind in kinds.items() if kind == "nominal"} | {*named["nominal"]}
+    )
     columns = encode(source, kinds)
     decision = _decision(decision_source, decision_at, trusted=declared_role == "nominal")
     identifiers = [columns.pop(j) for j in kinds if kinds[j] is None and is_identifier(columns[j])]
@@ -94,6 +97,14 @@ def assemble(
     indexed = encode(source, dict.fromkeys(named["index"], "nominal"))
     row_names = _row_names(source, list(indexed.values()) or identifiers[:1])
     return Parts(list(columns.values()), decision, row_names, group_codes, source.notes)
+
+
+def _keep_spellings(source: Source, nominal: set[int]) -> None:
+    """As symbols, 250.1 and 250.10 are two."""
+    fractional = (block for block in source.numbers if block[1].dtype.kind == "f")
+    positions = [j for at, _ in fractional for j in at if j in nominal]
+    if positions and source.respell is not None:
+        source.symbols |= source.respell(positions)
 
 
 def encode(source: Source, kinds: Mapping[int, Kind | None]) -> dict[int, Column]:
@@ -115,7 +126,9 @@ def encode(source: Source, kinds: Mapping[int, Kind | None]) -> dict[int, Column
     for kind in ("nominal", "numeric"):
         for positions, block in numbers:
             at = [
-                i for i, j in enumerate(positions) if j in kinds and (kinds[j] or "numeric") == kind
+                i
+                for i, j in enumerate(positions)
+                if j in kinds and (kinds[j] or "numeric") == kind and j not in columns
             ]
             if not at:
                 continue
@@ -167,7 +180,7 @@ def _find_labels(
     return own, 0
 
 
-def _labels(source: Source, position: int, role: str) -> Column:
+def label_column(source: Source, position: int, role: str) -> Column:
     """A column of labels: numbers where the cells are numbers, and never missing."""
     name = source.names[position]
     column = encode(source, {position: "nominal"})[position]
@@ -181,7 +194,7 @@ def _labels(source: Source, position: int, role: str) -> Column:
 
 
 def _decision(source: Source, position: int, *, trusted: bool) -> Column:
-    column = _labels(source, position, "the decision")
+    column = label_column(source, position, "the decision")
     levels, name = column.levels, quoted(column.name)
     assert levels is not None
     if trusted or (position in source.symbols and source.symbols[position].categorical):

@@ -93,6 +93,8 @@ class Cuts(Mapping[Name, Array]):
         import pandas as pd
 
         source = table_source(rows)
+        if not source.n_rows:
+            raise ValueError("there are no rows to apply the cuts to")
         source.make_names_unique()
         positions = self._find(source.names)
         cut = self._cut(
@@ -137,6 +139,8 @@ class Cuts(Mapping[Name, Array]):
 
 
 def numbers_of(column: Column) -> Array:
+    if column.levels is not None and not len(column.levels):
+        return np.full(len(column.data), np.nan)
     values = column.values()
     if values.dtype.kind not in "iuf":
         raise ValueError(f"column {quoted(column.name)} holds symbols, and only numbers can be cut")

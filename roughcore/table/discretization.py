@@ -63,9 +63,11 @@ def discretize(
     significance = check_number("significance", significance, most=1)
     if n_bins is not None:
         if method in ("mdl", "max_discernibility"):
-            raise ValueError(f"method={method!r} chooses the number of intervals; leave out n_bins")
+            raise ValueError(
+                f"method={method!r} chooses the number of intervals; leave out n_bins="
+            )
         if check_count("n_bins", n_bins, least=2) > MAX_BINS:
-            raise ValueError(f"n_bins must be at most {MAX_BINS:,}; got {n_bins:,}")
+            raise ValueError(f"n_bins= takes at most {MAX_BINS:,}; got {n_bins:,}")
     n_threads = resolve_threads(n_threads)
     positions = table._find(table.continuous if attributes is None else attributes)
     columns = [table._columns[position] for position in positions]

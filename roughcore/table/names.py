@@ -1,13 +1,14 @@
 """Finding columns by name or position."""
 
 import difflib
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from roughcore._common.types import Attributes, Name
+from roughcore._common.types import Array, Attributes, Name
 from roughcore._common.wording import listed, quoted
 
 
@@ -70,3 +71,30 @@ def find_column(
     close = alike or difflib.get_close_matches(str(key), [str(name) for name in positions], 3)
     hint = f"did you mean {listed(close)}?" if close else f"there are {listed(list(positions))}"
     raise ValueError(f"{option}: no {noun} is named {quoted(key)}; {hint}")
+
+
+def match_names(
+    wanted: Sequence[Name],
+    offered: Sequence[Name],
+    things: str,
+    owners: tuple[str, str],
+    *,
+    spare: bool = False,
+) -> Array:
+    """Where each wanted name is among the offered, of which only `spare` allows more."""
+    positions = {name: position for position, name in enumerate(offered)}
+    known = set(wanted)
+    for names, distinct, owner in ((wanted, known, owners[0]), (offered, positions, owners[1])):
+        if len(distinct) < len(names):
+            repeated = [name for name, count in Counter(names).items() if count > 1]
+            raise ValueError(f"these {things} are repeated in {owner}: {listed(repeated)}")
+    absent = [name for name in wanted if name not in positions]
+    extra = [name for name in offered if name not in known]
+    if absent or (extra and not spare):
+        sides = [
+            f"only in {o}: {listed(names, 5)}"
+            for o, names in zip(owners, (absent, extra), strict=True)
+            if names
+        ]
+        raise ValueError(f"the {things} do not match; {'; '.join(sides)}")
+    return np.array([positions[name] for name in wanted], dtype=np.intp)

@@ -12,6 +12,8 @@ from roughcore._common.wording import quoted
 from roughcore.table.names import make_unique
 
 SHORT_ROWS = 2000
+NESTED = object()
+"""Stands for the cells of a column of lists, which is refused only if it is used."""
 
 
 class Symbols(NamedTuple):
@@ -47,6 +49,10 @@ class Source:
     """The file states its columns' types and, in `decisions`, perhaps their roles."""
     decisions: list[int] = field(default_factory=list)
     locate: Callable[[int], str] = _position
+    lines: Array | None = None
+    """The line of each row of a text file."""
+    respell: Callable[[list[int]], dict[int, Symbols]] | None = None
+    """Reads these columns of a text file again, as they are spelled."""
     notes: list[str] = field(default_factory=list)
 
     def values(self, position: int) -> Array:
@@ -67,6 +73,11 @@ class Source:
             old: new for new, old in enumerate(sorted({*range(len(self.names))} - {*positions}))
         }
         self.names = [self.names[old] for old in kept]
+        if respell := self.respell:
+            olds = list(kept)
+            self.respell = lambda at: {
+                kept[j]: c for j, c in respell([olds[j] for j in at]).items()
+            }
         self.symbols = {kept[old]: cells for old, cells in self.symbols.items() if old in kept}
         self.numbers = [
             ([kept[old] for old in at if old in kept], block[[old in kept for old in at]])
@@ -103,7 +114,7 @@ class Source:
         elif cells.dtype.kind == "f":
             self.numbers.append(([position], cells.to_numpy(float, na_value=np.nan)[None]))
         else:
-            self.symbols[position] = _factorize(self.names[position], cells)
+            self.symbols[position] = _factorize(cells)
 
 
 def _is_plain_word(cell: object) -> bool:
@@ -111,7 +122,7 @@ def _is_plain_word(cell: object) -> bool:
     return isinstance(cell, str) and "inf" not in cell.lower() and not any(map(str.isdigit, cell))
 
 
-def _factorize(name: Name, cells: Any) -> Symbols:
+def _factorize(cells: Any) -> Symbols:
     import pandas as pd
 
     if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -120,10 +131,7 @@ def _factorize(name: Name, cells: Any) -> Symbols:
     try:
         codes, levels = pd.factorize(cells)
     except (TypeError, NotImplementedError):
-        raise TypeError(
-            f"column {quoted(name)} holds lists or other nested values; "
-            "make them text, or leave the column out"
-        ) from None
+        return Symbols(np.zeros(len(cells), dtype=int), np.array([NESTED]))
     return Symbols(codes, np.asarray(levels, dtype=None if levels.dtype.kind in "mM" else object))
 
 
@@ -137,6 +145,8 @@ def table_source(data: Any) -> Source:
     if isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
         import pandas as pd
 
+        if isinstance(data, Mapping) and data and all(map(np.isscalar, data.values())):
+            data = [data]
         data = pd.DataFrame(data)
     if _is_pandas(data, "DataFrame"):
         return _from_pandas(data)
@@ -249,12 +259,17 @@ def _from_narwhals(columns: list[Any], n_rows: int) -> Source:
     by_dtype: dict[Any, dict[int, Array]] = {}
     for position, series in enumerate(columns):
         dtype = series.dtype
-        if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
+        is_plain = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+        if dtype.is_float() or (is_plain and not series.null_count()):
             cells = series.to_numpy()
             by_dtype.setdefault(cells.dtype, {})[position] = cells
-        elif dtype in (nw.String, nw.Categorical, nw.Enum) or dtype.is_integer():
-            series = series if dtype.is_integer() else series.cast(nw.String)
-            levels = series.drop_nulls().unique().to_list()
+        elif dtype in (nw.String, nw.Categorical, nw.Enum) or is_plain:
+            series = series if is_plain else series.cast(nw.String)
+            levels = sorted(series.drop_nulls().unique().to_list())
+            if isinstance(dtype, nw.Enum):
+                levels = sorted(
+                    levels, key={c: i for i, c in enumerate(dtype.categories)}.__getitem__
+                )
             codes = np.full(n_rows, -1)
             if levels:
                 coded = series.replace_strict(levels, range(len(levels)), return_dtype=nw.Int32)

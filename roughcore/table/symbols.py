@@ -19,7 +19,7 @@ from roughcore.table.columns import (
     encode_numbers,
     nominal_column,
 )
-from roughcore.table.sources import Source
+from roughcore.table.sources import NESTED, Source
 
 MISSING_ANYWHERE = ("", "?")
 MISSING_AMONG_NUMBERS = frozenset(
@@ -33,7 +33,8 @@ _DATE = re.compile(
            | \d\d? ([-/.]) \d\d? \2 (?:\d{{4}} | \d\d)
            | \d\d?\.? [- ] {_MONTH} \.? [- ] \d{{2,4}}
            | {_MONTH} \.? [ ] \d\d? ,? [ ] \d{{4}}
-         ) (?: ,? [T ] \d\d? : \d\d .* )?""",
+         ) (?: ,? [T ] \d\d? : \d\d .* )?
+         | [012]?\d : [0-5]\d (?: : [0-5]\d (?:\.\d+)? )? (?: [ ]? [ap]m )?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _AMOUNT = re.compile(
@@ -79,6 +80,11 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
     """A nominal column, or the numbers that the cells stand for. `kind` overrules the rules."""
     name, (codes, levels, categorical) = source.names[position], source.symbols[position]
     cells: list[object] = list(levels)
+    if cells and cells[0] is NESTED:
+        raise TypeError(
+            f"column {quoted(name)} holds lists or other nested values; "
+            f"make them text, or use ignore=[{quoted(name)}]"
+        )
     if source.from_file:
         cells = [cell.strip() if isinstance(cell, str) else cell for cell in cells]
     known = np.array([not (isinstance(c, str) and c in MISSING_ANYWHERE) for c in cells], bool)
@@ -92,11 +98,25 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
         raise _stray_word(source, position, is_word)
     if kind is None:
         _refuse_other_types(name, _of(cells, is_word))
+        other_mark = ".,".replace(source.decimal, "")
+        if (
+            source.from_file
+            and is_word.any()
+            and all(parse_number(word, other_mark) is not None for word in _of(cells, is_word))
+        ):
+            raise ValueError(
+                f"column {quoted(name)} has {quoted(_of(cells, is_word)[0])}, where other numbers "
+                f"have the decimal mark {source.decimal!r}; "
+                f"use one mark, or nominal=[{quoted(name)}]"
+            )
     if kind != "numeric":
         if not is_number.any() or _are_codes(cells, numbers):
             are_numbers = False
         elif kind == "nominal":
-            are_numbers = not is_word.any() and (source.from_file or not _spelled(cells, is_number))
+            spellings = set(_of(cells, is_number))
+            one_each = len(spellings) == len(set(numbers) - {None})
+            may_parse = source.from_file or not _spelled(cells, is_number)
+            are_numbers = one_each and may_parse and not is_word.any()
         else:
             are_numbers = _holds_numbers(source, position, cells, numbers, is_word)
         if not are_numbers:
@@ -227,7 +247,7 @@ def encode_words(names: list[Name], codes: Array, levels: Array) -> list[Column]
     return columns
 
 
-def refuse_mixed_case(column: Column) -> None:
+def refuse_mixed_case(column: Column, remedy: str | None = None) -> None:
     """'Yes' and 'yes' may be a slip or, like 'Aa' and 'aa', two symbols: only the user knows."""
     spellings: dict[str, str] = {}
     for level in () if column.levels is None else column.levels:
@@ -235,5 +255,5 @@ def refuse_mixed_case(column: Column) -> None:
             raise ValueError(
                 f"column {quoted(column.name)} has both {quoted(spellings[level.casefold()])} and "
                 f"{quoted(level)}, which differ only in letter case; spell them alike, "
-                f"or keep them apart with nominal=[{quoted(column.name)}]"
+                f"or keep them apart with {remedy or f'nominal=[{quoted(column.name)}]'}"
             )

@@ -8,6 +8,7 @@ from typing import Any
 
 from roughcore._common.wording import listed, quoted
 from roughcore.table.files.contents import check_bytes, check_shape
+from roughcore.table.files.layout import ambiguous_number, find_decimal
 from roughcore.table.names import find_column
 from roughcore.table.sources import Source, table_source
 
@@ -25,8 +26,10 @@ def _library(module: str, files: str) -> Any:
         ) from None
 
 
-def sheet_as_text(data: bytes, sheet: str | int | None, notes: list[str]) -> bytes:
-    """Tab-separated, so that titles, gaps and stray words meet the same rules as in text."""
+def sheet_as_text(
+    data: bytes, sheet: str | int | None, decimal: str | None, notes: list[str]
+) -> tuple[bytes, str]:
+    """Tab-separated text, so that one set of rules meets titles and gaps; and its decimal mark."""
     calamine = _library("python_calamine", "Excel")
     try:
         if data.startswith(WORKBOOK_STARTS[0]):
@@ -48,13 +51,25 @@ def sheet_as_text(data: bytes, sheet: str | int | None, notes: list[str]) -> byt
             f"read the sheet {quoted(chosen.name)} of {listed(names)}; sheet= picks another"
         )
     check_shape(chosen.height, chosen.width)
-    text = io.StringIO("\n" * chosen.start[0])  # so that lines are numbered as the sheet's rows
-    text.seek(0, io.SEEK_END)
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in chosen.to_python()
-    )
-    return text.getvalue().replace("\r", "").encode()
+    rows = chosen.to_python()
+    if decimal is None:  # of numbers that were typed as text; cells of numbers are never in doubt
+        typed = (cell.strip() for row in rows for cell in row if isinstance(cell, str))
+        decimal, doubtful = find_decimal(typed)
+        if decimal is None and "," in (doubtful or ""):
+            raise ambiguous_number(doubtful or "")
+    mark = decimal or "."
+
+    def spelled(cell: object) -> object:
+        if not isinstance(cell, float):
+            return cell
+        return (
+            int(cell) if cell.is_integer() and abs(cell) < 1e15 else repr(cell).replace(".", mark)
+        )
+
+    text = io.StringIO()
+    text.write("\n" * chosen.start[0])  # so that lines are numbered as the sheet's rows
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(spelled, r) for r in rows)
+    return text.getvalue().replace("\r", "").encode(), mark
 
 
 def read_parquet(data: bytes) -> Source:

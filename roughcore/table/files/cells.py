@@ -28,7 +28,7 @@ def place(row: int, line: int) -> str:
 
 
 def read_cells(
-    text: bytes, rows: Array, seen: Array, layout: Layout, decimal: str, nominal: Collection[int]
+    text: bytes, rows: Array, looks: Array, layout: Layout, decimal: str, nominal: Collection[int]
 ) -> Source:
     """Columns of plain numbers become arrays, and all others keep their exact text."""
     import pandas as pd
@@ -36,14 +36,21 @@ def read_cells(
     n_threads = resolve_threads(None)
     step = max(LEAST_CHUNK_ROWS, len(rows) * CHUNK_BYTES // len(text))
     spans = [slice(start, start + step) for start in range(0, len(rows), step)]
-    has_extra_cells, seen = bool(seen[-1]), seen[:-1]
+    has_extra_cells, seen = bool(looks[-1]), looks[:-1]
     is_text = (seen & Seen.TEXT > 0) | (seen & Seen.NUMBER == 0)
+    nominal = set(nominal)
     is_text[list(nominal)] = True
     forced = is_text & (seen & Seen.NUMBER > 0)
     lines = rows[:, 2].copy()
     names: list[Name] = [name.replace("\n", " ") for name in layout.names or [""] * layout.width]
-    source = Source(names, len(rows), from_file=True, owned=True)
+    source = Source(names, len(rows), from_file=True, owned=True, lines=lines)
     source.locate = lambda row: place(row, lines[row])
+
+    def respell(positions: list[int]) -> dict[int, Symbols]:
+        again = read_cells(text, rows, looks, layout, decimal, positions).symbols
+        return {position: again[position]._replace(categorical=False) for position in positions}
+
+    source.respell = respell
 
     def parse(span: slice) -> tuple[Mask, list[Any]]:
         """Fill in the numbers. Returns the columns that came out otherwise, and the text."""

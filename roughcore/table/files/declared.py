@@ -6,14 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roughcore._common.types import Name
 from roughcore._common.wording import quoted
 from roughcore.table.files.cells import place
 from roughcore.table.files.contents import check_shape
 from roughcore.table.files.delimited import read_body
 from roughcore.table.files.layout import Layout, find_separator
+from roughcore.table.names import find_columns
 from roughcore.table.sources import Source, Symbols
+from roughcore.table.symbols import MISSING_ANYWHERE
 
 _WORD = r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s{},]+))"""
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+_COMMENT = re.compile(rf"({_QUOTED.pattern})|(?<!\S)%.*")
+_VALUES = re.compile(r"\{(.*)\}$")
+_VALUE = re.compile(rf"(?:{_QUOTED.pattern}|[^,])+")
 _SKIPPED = rb"(?:[ \t]*+(?:[%#][^\n]*+)?\n)*+[ \t]*+"
 _ARFF = re.compile(_SKIPPED + rb"@(?:relation|attribute)\b", re.IGNORECASE)
 _RSES = re.compile(_SKIPPED + rb"TABLE\b[^\n]*\n" + _SKIPPED + rb"ATTRIBUTES\s+\d", re.IGNORECASE)
@@ -25,7 +32,7 @@ class Declaration:
     name: str
     nominal: bool
     role: str = "attribute"  # or "decision", "skip"
-    first_value: str | None = None
+    values: list[str] | None = None
 
 
 def read_declared(text: bytes, separate_header: bytes | None) -> Source | None:
@@ -68,6 +75,22 @@ def _read_rows(text: bytes, start: int, columns: list[Declaration], missing: lis
 
 
 def _with_roles(source: Source, columns: list[Declaration]) -> Source:
+    for position, column in enumerate(columns):
+        if column.values is not None:
+            codes, levels, _ = source.symbols[position]
+            known = {*column.values, *MISSING_ANYWHERE}
+            is_new = np.array(
+                [
+                    *(" ".join(cell.split()) not in known and cell not in known for cell in levels),
+                    False,
+                ]
+            )
+            if is_new.any():
+                row = int(is_new[codes].argmax())
+                raise ValueError(
+                    f"{source.locate(row)} has {quoted(levels[codes[row]])}, which is not among "
+                    f"the declared values of {quoted(column.name)}; is the file truncated?"
+                )
     source.drop([j for j, column in enumerate(columns) if column.role == "skip"])
     kept = [column for column in columns if column.role != "skip"]
     source.decisions = [j for j, column in enumerate(kept) if column.role == "decision"]
@@ -78,21 +101,22 @@ def _with_roles(source: Source, columns: list[Declaration]) -> Source:
 def _read_arff_or_keel(text: bytes) -> Source:
     columns: list[Declaration] = []
     listed: dict[str, list[str]] = {}
-    is_keel = False
+    has_ranges = False
     for number, line, end in _lines(text):  # noqa: B007
         keyword, *words = _words(line) or [""]
         keyword = keyword.lower()
         if keyword == "@data":
             break
         if keyword == "@attribute" and len(words) > 1:
-            kind = "{" if "{" in line and "}" in line else re.split(r"\W", words[1].lower())[0]
+            line = _uncommented(line)
+            values = _VALUES.search(line)
+            kind = "{" if values else re.split(r"\W", words[1].lower())[0]
             if kind not in ("{", "numeric", "real", "integer", "string", "date"):
                 raise _bad_line(number, line, "of type numeric, string, date or {values}")
-            is_keel |= kind in ("real", "integer") and line.endswith("]")
-            nominal = kind in ("{", "string", "date")
-            columns.append(
-                Declaration(words[0], nominal, first_value=words[1] if kind == "{" else None)
-            )
+            has_ranges |= kind in ("real", "integer") and line.endswith("]")
+            columns.append(Declaration(words[0], kind in ("{", "string", "date")))
+            if values:
+                columns[-1].values = [" ".join(_words(v)) for v in _VALUE.findall(values[1])]
         elif keyword.rstrip("s") in ("@input", "@output"):
             listed[keyword.rstrip("s")] = words
         elif keyword != "@relation":
@@ -101,15 +125,29 @@ def _read_arff_or_keel(text: bytes) -> Source:
         raise ValueError("the header has no @data line; is the file truncated?")
     if not columns:
         raise ValueError("the header declares no @attribute")
-    if not (is_keel or listed):
+    if not listed and (not has_ranges or b"'" in text[end:]):
         return _with_roles(_arff_rows(text, end, columns), columns)
-    outputs, inputs = set(listed.get("@output", [columns[-1].name])), set(listed.get("@input", []))
-    for column in columns:
-        if column.name in outputs:
+    positions: dict[Name, int] = {column.name: j for j, column in enumerate(columns)}
+    outputs = find_columns(listed.get("@output", [-1]), positions, "@outputs")
+    inputs = set(find_columns(listed.get("@input"), positions, "@inputs"))
+    for j, column in enumerate(columns):
+        if j in outputs:
             column.role = "decision"
-        elif inputs and column.name not in inputs:
+        elif inputs and j not in inputs:
             column.role = "skip"
     return _read_rows(text, end, columns, ["<null>"])
+
+
+def _uncommented(line: str) -> str:
+    return _COMMENT.sub(lambda match: match[1] or "", line).strip() if "%" in line else line
+
+
+def _arff_row(line: str) -> str:
+    """Without its comment, and with commas where it has only spaces between values."""
+    line = _uncommented(line)
+    if line.startswith("{") or "," in _QUOTED.sub("", line):
+        return line
+    return ",".join(match[0] for match in re.finditer(_WORD, line))
 
 
 def _arff_rows(text: bytes, start: int, columns: list[Declaration]) -> Source:
@@ -122,12 +160,12 @@ def _arff_rows(text: bytes, start: int, columns: list[Declaration]) -> Source:
     header = ["@relation r", *(f"@attribute a{j} {kind}" for j, kind in enumerate(kinds)), "@data"]
     first_line = text.count(b"\n", 0, start) + 1
     body = enumerate(map(str.strip, text[start:].decode().split("\n")), first_line)
-    rows = {number: line for number, line in body if line and line[0] != "%"}
+    rows = {number: _arff_row(line) for number, line in body if line and line[0] != "%"}
     check_shape(len(rows), len(columns))
     lines = list(rows)
     sparse = bool(rows) and rows[lines[0]].startswith("{")
     cells = np.empty((len(rows), len(columns)), dtype=object)
-    cells[:] = [c.first_value if c.nominal else 0.0 for c in columns]
+    cells[:] = [c.values[0] if c.values else None if c.nominal else 0.0 for c in columns]
     n_read = 0
     try:
         parsed = arff.load(
@@ -155,7 +193,7 @@ def _arff_rows(text: bytes, start: int, columns: list[Declaration]) -> Source:
     for j, column in enumerate(columns):
         if column.nominal:
             codes, levels = pd.factorize(cells[:, j], sort=True)
-            source.symbols[j] = Symbols(codes, np.asarray(levels), column.first_value is not None)
+            source.symbols[j] = Symbols(codes, np.asarray(levels), column.values is not None)
     return source
 
 

@@ -24,8 +24,10 @@ from roughcore.table.sources import Source, Symbols
 def read_delimited(
     text: bytes, separator: str | None, decimal: str | None, header: bool | None
 ) -> Source:
-    layout = find_layout(text, separator, header)
+    notes: list[str] = []
+    layout = find_layout(text, separator, header, notes)
     source = read_body(text, layout, decimal)
+    source.notes += notes
     blank = [j for j, name in enumerate(source.names) if name == "" or layout.names is None]
     source.drop([j for j in blank if j in source.symbols and _is_blank(source.symbols[j])])
     if layout.names is None:
@@ -46,6 +48,8 @@ def read_body(
     mark, doubtful = decimal, None
     if decimal is None:
         mark, doubtful = find_decimal(chain.from_iterable(row.cells for row in layout.sample))
+    if mark == layout.separator == "," and decimal is None and "." in (doubtful or ""):
+        raise ambiguous_number(doubtful or "")
     source = read_cells(text, rows, seen, layout, mark or ".", nominal)
 
     if mark is None:  # the first rows did not tell, and numbers with a comma were left as text
@@ -72,6 +76,9 @@ def _scan(text: bytes, layout: Layout) -> tuple[Array, Array]:
     """(start, stop, line) of each row, and what each column's cells look like."""
     max_rows = contents.MAX_CELLS // max(layout.width, 16)
     bounds = [layout.start]
+    # A mark with which real rows begin, as in #ff0000, starts no comment.
+    starts = {text[row.start] for row in layout.sample if len(row.cells) >= layout.width}
+    comments = bytes(set(COMMENTS) - starts)
     while bounds[-1] < len(text):  # only a quote can hide a line feed inside a row
         reach = (
             bounds[-1] + CHUNK_BYTES
@@ -82,7 +89,7 @@ def _scan(text: bytes, layout: Layout) -> tuple[Array, Array]:
     separator, line, problem = ord(layout.separator), text.count(b"\n", 0, layout.start) + 1, None
     parts, seen = [np.empty((0, 3), np.int64)], np.zeros(layout.width + 1, np.uint8)
     for n_lines, part, looks, problem in map_threads(
-        lambda span: scan_records(text, *span, separator, layout.width, COMMENTS, max_rows),
+        lambda span: scan_records(text, *span, separator, layout.width, comments, max_rows),
         list(pairwise(bounds)),
         resolve_threads(None),
     ):

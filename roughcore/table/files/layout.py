@@ -3,10 +3,11 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from roughcore._common.wording import quoted
+from roughcore._common.wording import listed, quoted
 from roughcore.table.files.contents import check_shape
 from roughcore.table.symbols import MISSING_ANYWHERE, is_missing_word, parse_number
 
@@ -17,6 +18,8 @@ SAMPLE_LINES = 100
 SAMPLE_BYTES = 2**18
 MAX_LINE_BYTES = 2**26
 
+_RULE = re.compile(r"|:?(?:--+|==+):?")
+_NO_DECIMAL_COMMA = re.compile(rb",(?:(?<!\d,)|[^\d])")
 _PREAMBLE = re.compile(rb'(?:[ \t]*+(?:"?[#%!]|//)[^\n]*+\n|[ \t,;|]*+\n)*+')
 
 
@@ -41,7 +44,9 @@ class Layout(NamedTuple):
     """Its first rows."""
 
 
-def find_layout(text: bytes, separator: str | None, header: bool | None) -> Layout:
+def find_layout(
+    text: bytes, separator: str | None, header: bool | None, notes: list[str]
+) -> Layout:
     start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
     if start == len(text):
         raise ValueError("the file is empty, or has only comments")
@@ -51,28 +56,25 @@ def find_layout(text: bytes, separator: str | None, header: bool | None) -> Layo
     filled = max(row.width for row in rows if len(row.cells) == width)
     check_shape(1, width)
 
-    # A title has fewer cells than the rows; a header lacks at most the name of the row names.
-    first = next(
-        i for i, row in enumerate(rows) if not _is_title(row, filled, width) or row is rows[-1]
-    )
-    top, body = rows[first], rows[first + 1 :]
-    if body and top.width < filled == body[0].width and _is_header(body[0], body[1:]):
-        top, body = body[0], body[1:]
+    n_titles = _count_titles(rows, filled, width, header)
+    if titles := [" ".join(filter(None, row.cells)) for row in rows[:n_titles]]:
+        notes.append(f"skipped above the table: {listed(titles, 3)}")
+    top, *body = rows[n_titles:]
+    if body and all(_RULE.fullmatch(cell) for cell in body[0].cells[: body[0].width]):
+        top, body, header = top._replace(stop=body[0].stop), body[1:], True
     verdict = _is_header(top, body) if header is None else header
 
-    # numpy.savetxt writes its header as a comment, and a first name may start like one.
-    above = text.rfind(b"\n", 0, max(start - 1, 0)) + 1
-    if header is not False and top is rows[0] and above < start and not _is_header(top, body):
-        comment = sample_rows(text[above:start], 0, separator)
-        names = comment[0].cells if comment else []
-        names = names[1:] if separator == " " and names[:1] == ["#"] else names
+    if header is not False and not n_titles:
+        names = _commented_names(text, start, separator, lambda: _is_header(top, body))
         if len(names) == width:
-            return Layout(separator, [names[0].removeprefix("# "), *names[1:]], width, start, rows)
+            return Layout(separator, names, width, start, rows)
     if verdict is False:
         return Layout(separator, None, width, top.start, [top, *body])
-    if not body:
-        return Layout(separator, top.cells, len(top.cells), top.stop, body)
-
+    if header is None and _resembles_data(top, body):
+        notes.append(
+            f"the first row, {listed(top.cells, 4)}, is taken as the header; "
+            "header=False makes it data"
+        )
     names = top.cells
     if len(names) == filled - 1 and 2 * len({row.cells[0] for row in body}) > max(len(body), 2):
         names = ["", *names]  # R leaves out the name of its row names
@@ -80,48 +82,86 @@ def find_layout(text: bytes, separator: str | None, header: bool | None) -> Layo
     return Layout(separator, names, len(names), top.stop, body)
 
 
-def _is_title(row: Row, filled: int, width: int) -> bool:
-    n_cells = sum(map(bool, row.cells))
-    if len(row.cells) >= width:
-        return n_cells < min(filled, max(2, filled / 2)) or row.width > width + 1
-    return n_cells < min(filled, max(2, filled - 1))
+def _count_titles(rows: list[Row], filled: int, width: int, header: bool | None) -> int:
+    """Rows of another shape than the table's, above its header. A lone cell always is a title."""
+    n_lone = n_odd = 0
+    for row in rows[:-1]:
+        n_cells = sum(map(bool, row.cells))
+        if row.width == filled and 2 * n_cells >= filled:
+            break
+        n_lone += n_lone == n_odd and n_cells == 1 and row.width < filled
+        n_odd += 1
+    if n_odd == n_lone or header is False:
+        return n_lone
+    verdict = _is_header(rows[n_odd], rows[n_odd + 1 :])
+    # A header may lack the name of its row names, and then only a plain header below displaces it.
+    may_be_header = rows[n_odd - 1].width >= filled - 1
+    return n_odd if verdict or (verdict is None and not may_be_header) else n_odd - may_be_header
+
+
+def _commented_names(
+    text: bytes, start: int, separator: str, judge_below: Callable[[], bool | None]
+) -> list[str]:
+    """numpy.savetxt writes its header as a comment, and a first name may start like one."""
+    line = text[text.rfind(b"\n", 0, max(start - 1, 0)) + 1 : start]
+    if not line.strip() or (below := judge_below()) or (below is None and line[1:2] == b" "):
+        return []
+    return sample_rows(line.removeprefix(b"# "), 0, separator)[0].cells
 
 
 def _is_header(row: Row, body: list[Row]) -> bool | None:
     """Whether a row is unlike those below it. None where nothing tells."""
     width = row.width
-    body = [other for other in body if len(other.cells) >= width and other.cells != row.cells]
-    positions = sorted({*range(min(row.width, 40)), *range(max(row.width - 10, 0), row.width)})
-    numbers, words, recurring, strangers = 0, 0, list[bool](), 0
-    for position in positions:
+    body = [other for other in body if len(other.cells) >= width]
+    if width > 1:  # a copy may be the header again
+        body = [other for other in body if other.cells != row.cells]
+    numbers, n_words, recurring = list[float](), 0, list[bool]()
+    for position in sorted({*range(min(width, 40)), *range(max(width - 10, 0), width)}):
         cell = row.cells[position]
-        below = [other.cells[position] for other in body if _is_known(other.cells[position])]
+        below = [other.cells[position] for other in body[:60] if _is_known(other.cells[position])]
         if not below or not _is_known(cell):
             continue
-        if 5 * sum(map(_is_number, below[:20])) >= 4 * len(below[:20]):
-            numbers += _is_number(cell)
-            words += not _is_number(cell) and cell not in below
+        if 5 * sum(_number(other) is not None for other in below[:20]) >= 4 * len(below[:20]):
+            number = _number(cell)
+            numbers += [] if number is None else [number]
+            n_words += number is None and cell not in below
         elif len(set(below)) < len(below) or cell in below:
             recurring.append(cell in below)
-            strangers += cell not in below
-    if words > numbers or (words and strangers == len(recurring)):
+    n_strangers = recurring.count(False)
+    if n_words > len(numbers) or (n_words and not any(recurring)):
         return True
-    if recurring and sum(recurring) > len(recurring) * (0.5 if recurring[-1] else 0.8):
+    if any(recurring) and sum(recurring) > len(recurring) * (0.3 if recurring[-1] else 0.8):
         return False
-    if strangers and (len(body) > 3 or not numbers) and strangers >= len(recurring) / 2:
+    # Numbers as names, such as years, wavelengths or pandas' own, come in order.
+    in_order = len(numbers) > 1 and all(low < high for low, high in pairwise(numbers))
+    if n_strangers > len(numbers) + sum(recurring) or (n_strangers and in_order and len(body) > 3):
         return True
-    counting = [str(n) for n in range(row.width + 1)]
-    if row.cells in (counting[:-1], counting[1:]) and row.width > 3:
-        return True  # the names that pandas gives
-    return False if numbers and not words else None
+    if (
+        in_order
+        and width > 3
+        and numbers[0] in (0, 1)
+        and row.cells[-1] == f"{width - 1 + numbers[0]:g}"
+    ):
+        return True
+    return False if numbers and not n_words else None
+
+
+def _resembles_data(row: Row, body: list[Row]) -> bool:
+    cells = list(enumerate(row.cells[:50]))
+    return any(
+        cell
+        and (_number(cell) is not None or any(other.cells[j : j + 1] == [cell] for other in body))
+        for j, cell in cells
+    )
 
 
 def _is_known(cell: str) -> bool:
     return cell not in MISSING_ANYWHERE and not is_missing_word(cell)
 
 
-def _is_number(cell: str) -> bool:
-    return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
+def _number(cell: str) -> float | None:
+    number = parse_number(cell, ".")
+    return parse_number(cell, ",") if number is None else number
 
 
 def _usual(widths: Iterable[int]) -> int:
@@ -134,7 +174,10 @@ def find_separator(text: bytes, start: int) -> str:
     """The one that splits the most lines into the same number of cells."""
     agreement: dict[str, float] = {}
     for separator in SEPARATORS:
-        if separator == " " and max(agreement.values(), default=0) > 0.5:
+        fitting = [other for other, share in agreement.items() if share > 0.5]
+        head = text[start : start + SAMPLE_BYTES] if separator == " " else b""
+        # Spaces are usually inside cells, unless the only rival is a decimal comma.
+        if head and fitting and (fitting != [","] or _NO_DECIMAL_COMMA.search(head)):
             break
         if text.find(separator.encode(), start, start + SAMPLE_BYTES) >= 0:
             widths = [len(row.cells) for row in sample_rows(text, start, separator)]
@@ -184,7 +227,7 @@ def find_decimal(cells: Iterable[str]) -> tuple[str | None, str | None]:
         if len(cell) < 40 and _MARKED.fullmatch(cell):
             marks = [mark for mark in ".," if parse_number(cell, mark) is not None]
             if len(marks) == 2:
-                doubtful = doubtful or cell
+                doubtful = cell if doubtful is None or "." in cell else doubtful
             votes.update(marks if len(marks) == 1 else [])
             if votes.total() == 200:
                 break

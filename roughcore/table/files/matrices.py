@@ -1,19 +1,17 @@
 """Expression matrices: attributes in rows, and labels in a second file."""
 
-from collections import Counter
-from collections.abc import Hashable
-
 import numpy as np
 
 from roughcore._common.types import Array, Name
-from roughcore._common.wording import counted, listed
+from roughcore._common.wording import counted
+from roughcore.table.names import match_names
 from roughcore.table.sources import Source, Symbols
 
 
 def transposed(source: Source) -> Source:
     """The first column, or a frame's index, names the attributes; the header names the rows."""
     first = 0 if source.index is not None and source.index.dtype.kind not in "iu" else 1
-    titles = source.index.tolist() if first == 0 else [_label(c) for c in source.values(0)]
+    titles = source.index.tolist() if first == 0 else [name_text(c) for c in source.values(0)]
     samples = source.names[first:]
     if not source.has_header or not samples:
         raise ValueError(
@@ -53,7 +51,7 @@ def _as_fractions(row: Array, decimal: str) -> Array | None:
     return values if decimal == "." and (values > np.floor(values)).any() else None
 
 
-def _label(cell: object) -> Name:
+def name_text(cell: object) -> Name:
     """A name as text, whether its column was read as text or as numbers."""
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else f"{cell:.15g}"
@@ -64,17 +62,11 @@ def match_labels(samples: Array, labels: Source) -> Source:
     """The rows of `labels`, whose first column names the samples, in the order of `samples`."""
     if len(labels.names) < 2:
         raise ValueError("the labels need two columns: the sample's name, and then its class")
-    wanted, offered = [_label(cell) for cell in samples], [_label(c) for c in labels.values(0)]
-    for names, where in ((wanted, "table"), (offered, "labels")):
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise ValueError(f"these sample names are repeated in the {where}: {listed(repeated)}")
-    row_of: dict[Hashable, int] = {name: row for row, name in enumerate(offered)}
-    if absent := [name for name in wanted if name not in row_of]:
-        raise ValueError(
-            f"the labels lack {counted(len(absent), 'sample')} of the table: {listed(absent, 5)}; "
-            f"they name {listed(offered, 5)}"
-        )
-    rows = np.array([row_of[name] for name in wanted])
+    wanted, offered = (
+        [name_text(cell) for cell in samples],
+        [name_text(c) for c in labels.values(0)],
+    )
+    rows = match_names(wanted, offered, "samples", ("the table", "the labels"), spare=True)
     matched = Source(labels.names, len(rows), from_file=labels.from_file, decimal=labels.decimal)
     matched.locate = lambda row: f"sample {wanted[row]!r}"
     matched.numbers = [(positions, block[:, rows]) for positions, block in labels.numbers]

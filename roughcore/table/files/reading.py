@@ -19,7 +19,7 @@ from roughcore.table.files import binary
 from roughcore.table.files.contents import File, name_of, read_bytes, to_text
 from roughcore.table.files.declared import read_declared
 from roughcore.table.files.delimited import read_delimited
-from roughcore.table.files.matrices import match_labels, transposed
+from roughcore.table.files.matrices import match_labels, name_text, transposed
 from roughcore.table.files.stray_rows import refuse_stray_rows
 from roughcore.table.names import find_column, find_columns
 from roughcore.table.sources import Source, table_source
@@ -69,7 +69,7 @@ def read_table(
         By default the one that the file declares, or else the last.
     transpose : bool
         The file has attributes in rows, named by its first column, and samples in columns.
-    labels : path, dict or pandas Series
+    labels : path, dict, pandas Series or frame
         The class of each sample, matched by name. In a file, the first column names the samples,
         and `decision` and `groups` may name its other columns.
     sheet : name or position of an Excel sheet
@@ -82,11 +82,12 @@ def read_table(
         raise ValueError(f"separator must be one character, 'tab' or 'space'; got {separator!r}")
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
+    header = True if transpose and header is None else header
     with naming(path):
         source = read_source(path, Format(sheet, separator, decimal, header, encoding))
         if transpose:
             source = transposed(source)
-        if source.from_file and not source.declared and not transpose and header is None:
+        if source.from_file and not source.declared and header is None:
             refuse_stray_rows(source)
         index = _name_columns(
             source, index, [nominal, numeric, ignore, decision], labels is not None
@@ -122,8 +123,8 @@ def read_source(file: File, said: Format) -> Source:
     if data.startswith(binary.PARQUET_START) and b"\0" in data[:1000]:
         return binary.read_parquet(data)
     if data.startswith(binary.WORKBOOK_STARTS):
-        text = binary.sheet_as_text(data, said.sheet, notes)
-        source = read_delimited(text, "\t", said.decimal, said.header)
+        text, decimal = binary.sheet_as_text(data, said.sheet, said.decimal, notes)
+        source = read_delimited(text, "\t", decimal, said.header)
     else:
         text = to_text(data, said.encoding, notes)
         del data
@@ -155,7 +156,7 @@ def _rseslib_pair(file: File) -> tuple[File, Path | None]:
 def _name_columns(
     source: Source, index: Attributes, options: list[Any], labelled: bool
 ) -> Attributes:
-    """Name the unnamed columns. Returns the index: a first unnamed column of distinct cells is."""
+    """Name the unnamed columns. Returns the index, which a first unnamed column usually is."""
     unnamed = [
         j
         for j, name in enumerate(source.names)
@@ -173,7 +174,12 @@ def _name_columns(
     if labelled:
         has_names = source.index is not None and source.index.dtype.kind not in "iu"
         return None if has_names else [source.names[0]]
-    if claimed or len(set(source.values(0).tolist())) < source.n_rows:
+    if claimed:
+        return None
+    if 2 * len(set(source.values(0).tolist())) <= source.n_rows:
+        source.notes.append(
+            "the first column has no name; it is the attribute 'x0', unless index= names it"
+        )
         return None
     source.notes.append("the first column has no name, and is taken as row names")
     return [source.names[0]]
@@ -222,16 +228,15 @@ def _read_labels(
     """The decision, and the groups if they are a column of the labels."""
     named = find_columns(index, _positions(source), "index")
     samples = source.values(named[0]) if named else np.asarray(source.index)
-    if hasattr(labels, "items"):
-        matched = match_labels(
-            samples,
-            table_source(
-                {"sample": list(labels.keys()), "class": [label for _, label in labels.items()]}
-            ),
-        )
+    if hasattr(labels, "columns"):
+        indexed = hasattr(labels, "reset_index") and labels.index.dtype.kind not in "iu"
+        matched = match_labels(samples, table_source(labels.reset_index() if indexed else labels))
+    elif hasattr(labels, "items"):
+        cells = {"sample": list(labels.keys()), "class": [label for _, label in labels.items()]}
+        matched = match_labels(samples, table_source(cells))
     else:
         with naming(labels):
-            matched = match_labels(samples, read_keyed(labels, samples, Format(encoding=encoding)))
+            matched = match_labels(samples, _read_keyed(labels, samples, Format(encoding=encoding)))
     source.notes += matched.notes
     positions = _positions(matched)
     taken = groups if isinstance(groups, str) and groups not in source.names else None
@@ -241,10 +246,11 @@ def _read_labels(
     return matched.column(find_column(decision, positions, "decision")), groups
 
 
-def read_keyed(file: File, samples: Any, said: Format) -> Source:
-    """A file whose first column names samples. It has a header unless it starts with a sample."""
+def _read_keyed(file: File, samples: Any, said: Format) -> Source:
+    """A file whose first column names samples. A first line that starts with one is no header."""
     data = read_bytes(file)
     source = read_source(io.BytesIO(data), replace(said, header=True))
-    if str(source.names[0]) in {str(sample).strip() for sample in samples}:
+    is_sample = name_text(source.names[0]) in set(map(name_text, samples))
+    if is_sample or source.names[-1] in source.values(len(source.names) - 1).tolist():
         source = read_source(io.BytesIO(data), replace(said, header=False))
     return source
