@@ -74,6 +74,8 @@ class BuildKernels(build_ext):
         msvc = self.compiler.compiler_type == "msvc"
         # Fused multiply-adds would make sums differ between instruction sets.
         flags = ["/O2"] if msvc else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+        # Cython's code for an exception in a parallel loop draws a false warning.
+        flags += [] if msvc else ["-Wno-uninitialized"]
         openmp = ["/openmp"] if msvc else ["-fopenmp"]
         if not self.links_openmp(openmp):
             print("warning: no OpenMP found; roughcore will run on one thread", file=sys.stderr)

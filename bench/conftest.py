@@ -74,7 +74,7 @@ class Comparison:
         """Time roughcore. `target` is the least ratio of the fastest peer's time to this one."""
         start = time.perf_counter()
         megabytes = peak_megabytes(function)
-        rounds = min(max(int(2 / (time.perf_counter() - start + 1e-3)), 3), 50)
+        rounds = min(max(int(1 / (time.perf_counter() - start + 1e-3)), 3), 50)
         result = self._benchmark.pedantic(function, rounds=rounds)
         self.row = Row(work, self._benchmark.stats.stats.min, megabytes, "", None, target, None)
         ROWS.append(self.row)

@@ -8,7 +8,7 @@ from roughcore import _kernels  # noqa: F401  (says how to build an unbuilt chec
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from roughcore import classical, reference
+    from roughcore import classical, dendrograms, partitions, reference
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
@@ -20,7 +20,9 @@ __all__ = [
     "Reducts",
     "Selection",
     "classical",
+    "dendrograms",
     "discretize",
+    "partitions",
     "read_table",
     "reference",
     "show_config",

@@ -85,3 +85,61 @@ def test_names_stay_text_in_the_terminal(tmp_path):
     path = tmp_path / "t.csv"
     path.write_text("[red]\x1b[2J,class\n" + "1,x\n2,y\n" * 20)
     assert "Core (1): [red]\\x1b[2J" in run("reducts", path).stdout
+
+
+def write_pair(folder, first, second):
+    for name, text in (("a.txt", first), ("b.txt", second)):
+        (folder / name).write_text(text)
+    return folder / "a.txt", folder / "b.txt"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("1\n1\n2\n2\n3\n", "x\nx\nx\ny\ny\n"),
+        ("cluster\n1\n1\n2\n2\n3\n", "label\nx\nx\nx\ny\ny\n\n"),
+        ("1\n1\n2\n2\n3\n", "T cell\nT cell\nT cell\nB\nB\n"),
+        ("id,k\np,1\nq,1\nr,2\ns,2\nt,3\n", "t;y\ns;y\nr;x\nq;x\np;x\n"),
+        (",k\n0,1\n1,1\n2,2\n3,2\n4,3\n", "id k\n4 y\n0 x\n3 y\n1 x\n2 x\n"),
+    ],
+)
+def test_compare_labels(tmp_path, first, second):
+    found = answer("compare", *write_pair(tmp_path, first, second))
+    assert found["pairs"] == {"together": 1, "first_only": 1, "second_only": 3, "apart": 5}
+    assert found["rand"] == 0.6
+
+
+def test_compare_trees(tmp_path):
+    linkage = "# from numpy.savetxt\n0.0 1.0 1.0 2.0\n2.0 3.0 2.0 2.0\n4.0 5.0 3.0 4.0\n"
+    files = write_pair(tmp_path, "((2:2,3:2):1,(1:1,0:1):2);\n", linkage)
+    found = answer("compare", *files)
+    assert (
+        found["layer_similarity"],
+        found["robinson_foulds"],
+        found["entanglement_untangled"],
+    ) == (1, 0, 0)
+    assert found["pvalue"] == pytest.approx(1 / 6, abs=0.04)
+    assert (
+        answer("compare", *write_pair(tmp_path, "((a,b),c);", "(a,(b,c));"))[
+            "cophenetic_correlation"
+        ]
+        is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("1\n1\n2\n", "1\n2\n", "A has 3 labels and B has 2"),
+        ("1\n1\n\n2\n", "1\n2\n2\n", "a.txt: line 3 is empty"),
+        ("id,k\np,1\nq,1\n", "id,k\np,1\nr,1\n", "only in A: 'q'; only in B: 'r'"),
+        ("id,k\np,1\nq,\n", "id,k\np,1\nq,1\n", "is missing in 1 row"),
+        ("id,k\np,1\np,2\n", "id,k\np,1\nq,1\n", "does not hold distinct ids"),
+        ("((a,b),c);", "1\n2\n2\n", "one holds labels and the other a tree"),
+        ("((a,b),c);", "((a,b),c", "b.txt: the Newick text is malformed"),
+    ],
+)
+def test_bad_comparisons_exit_with_one_message(tmp_path, first, second, message):
+    result = run("compare", *write_pair(tmp_path, first, second))
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr.splitlines()[-1]

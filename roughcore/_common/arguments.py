@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
@@ -25,3 +27,12 @@ def check_number(option: str, value: object, *, least: float = 0, most: float = 
         allowed = f"at least {least}" if most == math.inf else f"between {least} and {most}"
         raise ValueError(f"{option} must be {allowed}; got {value}")
     return float(value)
+
+
+def random_generator(random_state: object) -> "np.random.Generator":
+    """From a seed, a NumPy generator, or None for fresh randomness."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31))
+    return np.random.default_rng(check_count("random_state", random_state))

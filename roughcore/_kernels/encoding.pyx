@@ -9,7 +9,7 @@ from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, UINT64_MAX,
 )
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from roughcore._kernels.codes cimport Column, code_at, set_code
 from roughcore._kernels.memory cimport Buffer, Buffers, reserve
@@ -24,6 +24,7 @@ cdef enum:
     THREADED_CELLS = 50000
 
 cdef uint64_t SIGN = <uint64_t>1 << 63
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
 
 
 ctypedef fused number_t:
@@ -107,7 +108,7 @@ cdef Py_ssize_t encode_strip(
         if slot < SMALL:
             slot += last_slot + 1
         else:
-            slot = ((keys[i] ^ (keys[i] >> 40)) * <uint64_t>0x9E3779B97F4A7C15) >> shift
+            slot = ((keys[i] ^ (keys[i] >> 40)) * GOLDEN) >> shift
             while slots[slot] and levels[slots[slot] - 1].key != keys[i]:
                 slot = (slot + 1) & last_slot
         if slots[slot] == 0:
@@ -199,3 +200,33 @@ def encode_columns(values, Py_ssize_t max_codes, int n_threads):
         encode_group(&job, first, min(n_columns - first, group), &scratch.items[threadid()])
     scratch.check()
     return codes, first_rows, n_codes
+
+
+def encode_rows(const uint8_t[:, ::1] rows):
+    """Number the distinct rows of bytes in order of appearance."""
+    cdef Py_ssize_t i, at, n_rows = rows.shape[0], width = rows.shape[1], n_codes = 0
+    cdef int shift = 64 - int(2 * n_rows).bit_length()
+    result = np.empty(n_rows, np.uint32)
+    cdef uint32_t[::1] codes = result, slots = np.zeros((UINT64_MAX >> shift) + 1, np.uint32)
+    cdef uint64_t slot, word
+    cdef const uint8_t* row
+    with nogil:
+        for i in range(n_rows):
+            row, slot, at = &rows[i, 0], 0, 0
+            while at < width:
+                word = 0
+                if width >= 8:
+                    memcpy(&word, row + min(at, width - 8), 8)
+                else:
+                    memcpy(&word, row, width)
+                slot = (slot ^ (slot >> 32) ^ word) * GOLDEN
+                at += 8
+            slot = ((slot ^ (slot >> 32)) * GOLDEN) >> shift
+            while slots[slot] and memcmp(&rows[slots[slot] - 1, 0], row, width):
+                slot = (slot + 1) & (UINT64_MAX >> shift)
+            if slots[slot] == 0:
+                slots[slot], codes[i] = i + 1, n_codes
+                n_codes += 1
+            else:
+                codes[i] = codes[slots[slot] - 1]
+    return result

@@ -1,0 +1,3 @@
+from roughcore._common.types import Array
+
+def expected_cells(rows: Array, columns: Array, n: float, n_threads: int) -> Array: ...

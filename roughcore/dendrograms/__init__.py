@@ -1,0 +1,32 @@
+"""Comparing dendrograms: layer by layer, as wholes, and against chance."""
+
+from roughcore.dendrograms.dendrogram import Dendrogram
+from roughcore.dendrograms.distribution import (
+    DistanceDistribution,
+    distance_distribution,
+    quantile_table,
+)
+from roughcore.dendrograms.layers import LayerScores, layer_scores, layer_similarity
+from roughcore.dendrograms.significance import PermutationTest, permutation_test
+from roughcore.dendrograms.statistics import bakers_gamma, cophenetic_correlation, robinson_foulds
+from roughcore.dendrograms.subsets import SubsetComparison, compare_subset
+from roughcore.dendrograms.tangles import entanglement, untangle
+
+__all__ = [
+    "Dendrogram",
+    "DistanceDistribution",
+    "LayerScores",
+    "PermutationTest",
+    "SubsetComparison",
+    "bakers_gamma",
+    "compare_subset",
+    "cophenetic_correlation",
+    "distance_distribution",
+    "entanglement",
+    "layer_scores",
+    "layer_similarity",
+    "permutation_test",
+    "quantile_table",
+    "robinson_foulds",
+    "untangle",
+]

@@ -1,0 +1,103 @@
+"""Trees from Newick text, and from files of Newick or of a linkage matrix."""
+
+import io
+import os
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughcore._common.types import Array, Name
+from roughcore.table.files.contents import read_bytes, to_text
+
+
+class Parsed(NamedTuple):
+    linkage: Array
+    names: list[Name] | None = None
+    has_heights: bool = True
+
+
+_NEWICK_START = re.compile(r"\s*(?:\[[^\]]*\]\s*)*\(")
+_CELL_GAP = re.compile(r"[\s,;]+")
+_QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\[[^\]]*\]")
+
+
+def read_tree(tree: str | os.PathLike[str]) -> Parsed:
+    if isinstance(tree, str) and _NEWICK_START.match(tree) and not os.path.exists(tree):
+        return parse_newick(tree)
+    if (parsed := parse_tree(read_bytes(tree))) is None:
+        raise ValueError(f"{os.fspath(tree)} holds neither a Newick tree nor a linkage matrix")
+    return parsed
+
+
+def parse_tree(data: bytes) -> Parsed | None:
+    """None if the contents do not look like a tree."""
+    if data.startswith(b"\x93NUMPY"):
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+        return Parsed(array) if array.ndim == 2 and array.shape[1] == 4 else None
+    if data.startswith((b"PK\x03\x04", b"PAR1", b"\xd0\xcf")):
+        return None
+    text = to_text(data, None, []).decode()
+    if _NEWICK_START.match(text):
+        return parse_newick(text)
+    lines = [line for line in text.splitlines() if line.strip() and line[0] != "#"]
+    if not lines or len(_CELL_GAP.split(lines[-1].strip())) < 4:
+        return None
+    rows = [_CELL_GAP.split(line.strip(" \t,;")) for line in lines]
+    for body in (rows, rows[1:]):  # perhaps under a header, and beside pandas' index
+        try:
+            numbers = np.array([row[-4:] for row in body if len(row) in (4, 5)], dtype=float)
+        except ValueError:
+            continue
+        if len(numbers) == len(body) > 0 and numbers[-1, 3] == len(body) + 1:
+            return Parsed(numbers)
+    return None
+
+
+def parse_newick(text: str) -> Parsed:
+    """A node's height is its greatest distance to a leaf below it, and merges are in that order.
+
+    A node with more than two children becomes several merges at one height.
+    """
+    from Bio.Phylo.NewickIO import NewickError, parse
+
+    # Biopython would keep only the last word of such a name.
+    if found := re.search(r"[^\s(),:;]+[ \t]+[^\s(),:;]+", _QUOTED_OR_COMMENT.sub(",", text)):
+        raise ValueError(f"the Newick name {found[0]!r} has a space; put it in single quotes")
+    try:
+        trees = list(parse(io.StringIO(text)))  # type: ignore[no-untyped-call]
+    except NewickError as error:
+        raise ValueError(f"the Newick text is malformed or truncated: {error}") from None
+    if len(trees) != 1:
+        raise ValueError(f"the Newick text holds {len(trees)} trees; give one")
+
+    clades, waiting = list[Any](), [trees[0].root]
+    while waiting:
+        clades.append(waiting.pop())
+        waiting += clades[-1].clades
+    clades.reverse()  # children before parents, and from left to right
+    names = [clade.name for clade in clades if not clade.clades]
+    if len(names) < 2 or not all(names):
+        raise ValueError("a Newick tree needs two leaves or more, and a name for each")
+    has_lengths = all(clade.branch_length is not None for clade in clades[:-1])
+
+    merges: list[tuple[int, int, float, int]] = []
+    done: dict[int, tuple[int, float, int]] = {}  # by clade: its node, height at its parent, leaves
+    n_leaves = 0
+    for clade in clades:
+        parts = [done.pop(id(child)) for child in clade.clades] or [(n_leaves, 0.0, 1)]
+        n_leaves += not clade.clades
+        (node, _, size), height = parts[0], max(part[1] for part in parts)
+        for other, _, other_size in parts[1:]:
+            merges.append((node, other, height, size := size + other_size))
+            node = len(names) + len(merges) - 1
+        length = max(clade.branch_length or 0.0, 0.0) if has_lengths else 1.0
+        done[id(clade)] = (node, height + length, size)
+
+    linkage = np.array(merges, dtype=float)
+    if 0 < (top := linkage[:, 2].max()) < np.inf:  # sums of lengths that should tie differ slightly
+        linkage[:, 2] = linkage[:, 2].round(min(12 - int(np.log10(top)), 300))
+    order = np.argsort(linkage[:, 2], kind="stable")
+    renumbered = np.concatenate([np.arange(len(names)), len(names) + np.argsort(order)])
+    linkage[:, :2] = renumbered[linkage[:, :2].astype(np.intp)]
+    return Parsed(linkage[order], names, has_lengths)

@@ -1,0 +1,86 @@
+"""What the indices need of a contingency table, from labels or from the user's own table."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughcore._common.arguments import check_choice
+from roughcore._common.threads import resolve_threads
+from roughcore._common.types import Array
+from roughcore._kernels.contingency import summarize
+from roughcore.partitions.formulas import (
+    AVERAGES,
+    Margin,
+    PairCounts,
+    expected_k_log_k,
+    information_index,
+)
+from roughcore.partitions.labels import encode_pair
+
+
+class Contingency(NamedTuple):
+    n: int
+    pairs: PairCounts
+    k_log_k: float
+    first: Margin
+    second: Margin
+
+    def information(self, index: str, average_method: str, n_threads: int | None) -> float:
+        check_choice("average_method", average_method, AVERAGES)
+        expected = None
+        if index == "adjusted_mutual_info":
+            expected = expected_k_log_k(self.n, self.first, self.second, resolve_threads(n_threads))
+        entropies = self.first.entropy(self.n), self.second.entropy(self.n)
+        return float(
+            information_index(
+                index, self.pairs, self.n, self.k_log_k, entropies, average_method, expected
+            )
+        )
+
+
+def from_labels(labels_true: Any, labels_pred: Any, n_threads: int | None) -> Contingency:
+    first, second = encode_pair(labels_true, labels_pred)
+    *totals, k_log_k, rows, columns = summarize(first, second, True, resolve_threads(n_threads))
+    pairs = PairCounts.from_totals(len(first), *totals)
+    return Contingency(len(first), pairs, k_log_k, Margin.of(rows), Margin.of(columns))
+
+
+def from_table(table: Any) -> Contingency:
+    """A dense or SciPy sparse table of counts."""
+    from scipy.sparse import coo_array, issparse
+
+    if not issparse(table):
+        table = np.asarray(table)
+    if table.ndim != 2 or table.dtype.kind not in "iuf":
+        raise ValueError(
+            f"contingency must be a table of counts; "
+            f"got {table.dtype} values of shape {table.shape}"
+        )
+    cells = coo_array(table, dtype=float if table.dtype.kind == "f" else np.int64, copy=True)
+    cells.sum_duplicates()
+    counts = cells.data
+    if not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
+        raise ValueError("contingency must hold whole counts that are not negative")
+    if counts.sum(dtype=float) > 2**53:
+        raise ValueError("contingency counts more than the limit of 2^53 objects")
+    rows, columns = (np.bincount(at, counts) for at in cells.coords)
+    everything, first, second = Margin.of(counts), Margin.of(rows), Margin.of(columns)
+    n = int(rows.sum())
+    pairs = PairCounts.from_totals(n, *map(pairs_within, (everything, first, second)))
+    k_log_k: Array = everything.repeats * everything.sizes * np.log(everything.sizes)
+    return Contingency(n, pairs, float(k_log_k.sum()), first, second)
+
+
+def pairs_within(margin: Margin) -> int:
+    sizes = map(int, margin.sizes)
+    return sum(k * (k - 1) // 2 * m for k, m in zip(sizes, margin.repeats.tolist(), strict=True))
+
+
+def from_either(
+    labels_true: Any, labels_pred: Any, table: Any, n_threads: int | None
+) -> Contingency:
+    if table is not None:
+        return from_table(table)
+    if labels_true is None or labels_pred is None:
+        raise TypeError("give two labelings, or contingency=")
+    return from_labels(labels_true, labels_pred, n_threads)
