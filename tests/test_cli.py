@@ -134,7 +134,7 @@ def test_compare_trees(tmp_path):
         ("1\n1\n\n2\n", "1\n2\n2\n", "a.txt: line 3 is empty"),
         ("id,k\np,1\nq,1\n", "id,k\np,1\nr,1\n", "only in A: 'q'; only in B: 'r'"),
         ("id,k\np,1\nq,\n", "id,k\np,1\nq,1\n", "is missing in 1 row"),
-        ("id,k\np,1\np,2\n", "id,k\np,1\nq,1\n", "does not hold distinct ids"),
+        ("id,k\np,1\np,1\n", "id,k\np,1\nq,1\n", "holds distinct ids"),
         ("((a,b),c);", "1\n2\n2\n", "one holds labels and the other a tree"),
         ("((a,b),c);", "((a,b),c", "b.txt: the Newick text is malformed"),
     ],

@@ -26,70 +26,11 @@ cdef enum:
     THREADED_CELLS = 30000
 
 
-cdef struct Blocks:
-    const int32_t* rows
-    const int32_t* labels
-    const int32_t* starts
-    Py_ssize_t n_blocks
-
-
-cdef struct Totals:
-    double loss
-    double conflicts      # ordered pairs
-
-
-cdef struct Tally:        # of the rows of one block that have one code
-    int64_t size
-    int64_t peers         # summed over these rows
-    double log_peers
-
-
-cdef void count_block(
-    Blocks blocks, Py_ssize_t block, Column column, Loss loss,
-    int32_t* counts, Tally* tallies, Totals* totals,
-) noexcept nogil:
-    """Add one block by histogram. `counts` and `tallies` come zeroed, and are left so."""
-    cdef Py_ssize_t i, code, step, first = blocks.starts[block], last = blocks.starts[block + 1]
-    cdef Py_ssize_t start = first, stop, n_codes = column.n_codes
-    cdef const int32_t* rows = blocks.rows
-    cdef int64_t count, conflicts
-    cdef Tally* tally
-    while start < last:
-        stop, step = start + 1, 1
-        while step:  # gallop to the end of this label's run
-            if stop + step <= last and blocks.labels[stop + step - 1] == blocks.labels[start]:
-                stop += step
-                step *= 2
-            else:
-                step //= 2
-        for i in range(start, stop):
-            counts[code_at(column, rows[i])] += 1
-        # Visit the codes that occur by way of the rows or of all codes, whichever are fewer.
-        for i in range(min(n_codes, stop - start)):
-            code = i if n_codes <= stop - start else code_at(column, rows[start + i])
-            count, counts[code] = counts[code], 0
-            tallies[code].size += count
-            tallies[code].peers += count * count
-            if loss == ENTROPY and count > 1:
-                tallies[code].log_peers += count * log2(<double>count)
-        start = stop
-
-    for i in range(min(n_codes, last - first)):
-        tally = &tallies[i if n_codes <= last - first else code_at(column, rows[first + i])]
-        conflicts = tally.size * tally.size - tally.peers
-        if conflicts:
-            totals.conflicts += conflicts
-            if loss == GINI:
-                totals.loss += conflicts / <double>tally.size
-            elif loss == ENTROPY:
-                totals.loss += tally.size * log2(<double>tally.size) - tally.log_peers
-            else:
-                totals.loss += tally.size if loss == BOUNDARY else conflicts
-        tally[0] = Tally(0, 0, 0)
+include "histograms.pxi"
 
 
 cdef void count_blocks(
-    Blocks blocks, const int32_t* large, Py_ssize_t n_large, Column column, Loss loss,
+    BlockList blocks, const int32_t* large, Py_ssize_t n_large, Column column, Loss loss,
     Buffer* scratch, Totals* totals,
 ) noexcept nogil:
     """Add the blocks that `compare_blocks` leaves out: the large, or all if codes are wide."""
@@ -109,7 +50,7 @@ cdef void count_blocks(
 
 
 cdef void compare_blocks(
-    Blocks blocks, Py_ssize_t block, Py_ssize_t stop_block, const Column* columns,
+    BlockList blocks, Py_ssize_t block, Py_ssize_t stop_block, const Column* columns,
     const Py_ssize_t* attributes, Py_ssize_t n_attributes, Loss loss, Totals* totals,
 ) noexcept nogil:
     """Add the small ones among these blocks, for at most TILE attributes."""
@@ -188,7 +129,7 @@ def score_splits(
     """For each attribute, the loss summed over objects and the ordered pairs left in conflict."""
     cdef const int32_t[::1] rows = partition.rows, labels = partition.labels
     cdef const int32_t[::1] starts = partition.starts
-    cdef Blocks blocks = Blocks(&rows[0], &labels[0], &starts[0], starts.shape[0] - 1)
+    cdef BlockList blocks = BlockList(&rows[0], &labels[0], &starts[0], starts.shape[0] - 1)
     cdef Py_ssize_t n_attributes = attributes.shape[0], n_tiles = (n_attributes + TILE - 1) // TILE
     cdef int32_t[::1] large = np.empty(rows.shape[0] // SMALL_BLOCK + 1, np.int32)
     cdef int32_t[::1] slices = np.zeros(rows.shape[0] // SLICE_ROWS + 2, np.int32)

@@ -7,6 +7,7 @@ import datetime
 import re
 from decimal import Decimal
 from numbers import Real
+from unicodedata import normalize
 
 import numpy as np
 
@@ -86,7 +87,7 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
             f"make them text, or use ignore=[{quoted(name)}]"
         )
     if source.from_file:
-        cells = [cell.strip() if isinstance(cell, str) else cell for cell in cells]
+        cells = [normalize("NFC", c.strip()) if isinstance(c, str) else c for c in cells]
     known = np.array([not (isinstance(c, str) and c in MISSING_ANYWHERE) for c in cells], bool)
     if categorical and kind != "numeric":
         return _as_symbols(name, codes, cells, known, keep_order=True)

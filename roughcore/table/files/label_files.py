@@ -27,31 +27,36 @@ class LabelFile(NamedTuple):
 def read_label_file(
     data: bytes, column: str | None, index: str | None, header: bool | None
 ) -> LabelFile:
-    """The last column has the labels and, if there are several, the first has the ids."""
-    # Without any of these, spaces are inside the labels unless they set off distinct ids.
-    has_separator = re.search(rb"[,;|\t\0]", data[:100_000]) or data.startswith(b"\x1f\x8b")
+    """Of several columns, the first with distinct cells has the ids and the last the labels."""
+    first_line = re.match(rb"(?:\s*(?:#[^\n]*\n))*\s*[^\n]*", data[:100_000])
+    is_split = bool(first_line and re.search(rb"[,;|\t\0\x8b]", first_line[0]))
     try:
         source = read_source(io.BytesIO(data), Format(header=header))
-        is_split = has_separator or len(source.names) == 1 or _are_distinct(source, 0)
+        # Spaces are inside the labels, unless they set off distinct ids.
+        is_split |= len(source.names) == 1 or _are_distinct(source, 0)
     except ValueError:
-        if has_separator:
+        if is_split:
             raise
-        is_split = False
     if not is_split:
         source = read_source(io.BytesIO(data), Format(header=header, separator=_NO_SEPARATOR))
 
     source.make_names_unique()
     positions = {name: position for position, name in enumerate(source.names)}
-    at = len(positions) - 1 if column is None else find_column(column, positions, "column")
-    ids = None
-    if index is not None or (at > 0 and _are_distinct(source, 0)):
-        id_at = 0 if index is None else find_column(index, positions, "index")
-        ids = [name_text(cell) for cell in source.values(id_at)]
-    elif len(positions) > 1 and column is None:
+    at = None if column is None else find_column(column, positions, "column")
+    if index is not None:
+        id_at: int | None = find_column(index, positions, "index")
+    else:
+        others = [j for j in positions.values() if j != at] if len(positions) > 1 else []
+        id_at = next((j for j in others[:10] if _are_distinct(source, j)), None)
+    if id_at is None and at is None and len(positions) > 1:
         raise ValueError(
-            f"of the columns {listed(source.names)}, the first does not hold distinct ids; "
+            f"none of the columns {listed(source.names)} holds distinct ids; "
             "name the ids with index=, or the labels with column= to pair them by position"
         )
+    at = max({*positions.values()} - {id_at}, default=0) if at is None else at
+    ids = None
+    if id_at is not None:
+        ids = [name_text(cell) for cell in source.values(id_at)]
     elif source.index is not None and source.index.dtype.kind not in "iu":
         ids = [name_text(cell) for cell in source.index]
     if ids is None and len(positions) == 1 and source.lines is not None:

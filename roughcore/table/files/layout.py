@@ -181,12 +181,13 @@ def find_separator(text: bytes, start: int) -> str:
             break
         if text.find(separator.encode(), start, start + SAMPLE_BYTES) >= 0:
             widths = [len(row.cells) for row in sample_rows(text, start, separator)]
-            if split := [width for width in widths if width > 1]:
+            split = [width for width in widths if width > 1]
+            if 2 * len(split) >= len(widths):  # else it is inside the cells of a single column
                 usual = _usual(split)
                 # A header may be one cell off, for row names or a trailing separator.
                 near = sum(abs(width - usual) == 1 for width in split)
                 agreement[separator] = (split.count(usual) + near / 2) / len(widths)
-    return max(agreement, key=agreement.__getitem__, default=",")
+    return max(agreement, key=agreement.__getitem__, default="\t")
 
 
 def sample_rows(text: bytes, start: int, separator: str) -> list[Row]:
