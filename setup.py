@@ -25,6 +25,8 @@ VARIANTS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     VARIANTS |= {"avx2": AVX2, "avx512": [*AVX512, "-mprefer-vector-width=512"]}
 
+OPENMP_PROBE = "#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }"
+
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -77,9 +79,12 @@ class BuildKernels(build_ext):
         # Cython's code for an exception in a parallel loop draws a false warning.
         flags += [] if msvc else ["-Wno-uninitialized"]
         openmp = ["/openmp"] if msvc else ["-fopenmp"]
-        if not self.links_openmp(openmp):
+        if not self.accepts(openmp, OPENMP_PROBE):
             print("warning: no OpenMP found; roughcore will run on one thread", file=sys.stderr)
             openmp = []
+        # gcc would move running sums and minima to vector registers, where each step takes longer.
+        if not msvc and self.accepts(["-mno-stv"], "int main(void) { return 0; }"):
+            flags.append("-mno-stv")
         for extension in self.extensions:
             extension.include_dirs = [str(KERNELS)]
             extension.depends += [header.as_posix() for header in KERNELS.glob("*.h")]
@@ -88,10 +93,10 @@ class BuildKernels(build_ext):
         self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
 
-    def links_openmp(self, flags: list[str]) -> bool:
+    def accepts(self, flags: list[str], program: str) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder, "probe.c")
-            probe.write_text("#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }")
+            probe.write_text(program)
             try:
                 objects = self.compiler.compile([str(probe)], folder, extra_postargs=flags)
                 self.compiler.link_executable(objects, "probe", folder, extra_postargs=flags)

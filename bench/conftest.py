@@ -70,12 +70,20 @@ class Comparison:
     def __init__(self, benchmark):
         self._benchmark = benchmark
 
-    def ours(self, work, function, target=None):
+    def ours(self, work, function, target=None, *, once=False):
         """Time roughcore. `target` is the least ratio of the fastest peer's time to this one."""
+        if once:  # too long to repeat
+            results = []
+            megabytes = peak_megabytes(lambda: results.append(self._benchmark.pedantic(function)))
+            return self._record(work, megabytes, target, results[0])
         start = time.perf_counter()
         megabytes = peak_megabytes(function)
         rounds = min(max(int(1 / (time.perf_counter() - start + 1e-3)), 3), 50)
-        result = self._benchmark.pedantic(function, rounds=rounds)
+        return self._record(
+            work, megabytes, target, self._benchmark.pedantic(function, rounds=rounds)
+        )
+
+    def _record(self, work, megabytes, target, result):
         self.row = Row(work, self._benchmark.stats.stats.min, megabytes, "", None, target, None)
         ROWS.append(self.row)
         return result

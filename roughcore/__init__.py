@@ -8,21 +8,24 @@ from roughcore import _kernels  # noqa: F401  (says how to build an unbuilt chec
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from roughcore import classical, dendrograms, partitions, reference
+    from roughcore import classical, dendrograms, partitions, ranking, reference
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
+    from roughcore.ranking import Ranking
     from roughcore.table import Cuts, DecisionTable, discretize, read_table
 
 __all__ = [
     "Cuts",
     "DecisionTable",
+    "Ranking",
     "Reducts",
     "Selection",
     "classical",
     "dendrograms",
     "discretize",
     "partitions",
+    "ranking",
     "read_table",
     "reference",
     "show_config",
@@ -32,6 +35,7 @@ __all__ = [
 _HOMES = {
     "Cuts": "table",
     "DecisionTable": "table",
+    "Ranking": "ranking",
     "Reducts": "classical",
     "Selection": "_common.selection",
     "discretize": "table",

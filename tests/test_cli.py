@@ -143,3 +143,25 @@ def test_bad_comparisons_exit_with_one_message(tmp_path, first, second, message)
     result = run("compare", *write_pair(tmp_path, first, second))
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("method", ["mcfs", "random_reducts"])
+def test_rank(tmp_path, examples, method):
+    wine, output = examples / "wine.csv", tmp_path / "ranking.csv"
+    found = answer(
+        "rank", wine, "--method", method, "--subsets", 100, "--seed", 3, "--output", output
+    )
+    expected = getattr(rc.ranking, method)(rc.read_table(wine), n_subsets=100, random_state=3)
+    assert found["selected"] == expected.selected
+    assert [row["attribute"] for row in found["ranking"]] == expected.order
+    assert output.read_text() == expected.to_frame().to_csv(lineterminator="\n")
+
+
+def test_rank_never_overwrites_its_input(tmp_path, examples):
+    path, text = tmp_path / "wine.csv", (examples / "wine.csv").read_text()
+    path.write_text(text)
+    (tmp_path / "link.csv").symlink_to(path)
+    for target, message in [("link.csv", "is an input"), ("no/such/folder.csv", "cannot write")]:
+        result = run("rank", path, "--output", tmp_path / target)
+        assert (result.exit_code, path.read_text()) == (2, text)
+        assert message in result.stderr

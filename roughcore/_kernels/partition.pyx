@@ -75,17 +75,7 @@ cdef class Partition:
         return ranges
 
     def count_conflicts(self):
-        """The number of pairs of rows that share a block and differ in label."""
-        cdef int64_t n_pairs = 0
-        cdef Py_ssize_t i, block = 0, run_start = 0
-        cdef Blocks blocks = self.blocks
-        with nogil:
-            for i in range(1, self.n_rows):
-                block += i == blocks.starts[block + 1]
-                if (i == blocks.starts[block]) | (blocks.labels[i] != blocks.labels[i - 1]):
-                    run_start = i
-                n_pairs += run_start - blocks.starts[block]
-        return n_pairs
+        return count_conflicts(self.blocks, self.n_blocks)
 
     def refine(self, CodeMatrix matrix, attributes, int n_threads):
         """The mixed blocks that are left when these attributes tell rows apart too."""

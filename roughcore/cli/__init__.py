@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from roughcore.cli import compare, describe, reducts
+from roughcore.cli import compare, describe, rank, reducts
 
 app = typer.Typer(
     help="Which attributes of a table matter?",
@@ -15,6 +15,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(reducts.reducts)
+app.command()(rank.rank)
 app.command()(compare.compare)
 app.command()(describe.describe)
 

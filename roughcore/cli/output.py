@@ -14,10 +14,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object inst
 Threads = Annotated[int | None, typer.Option("--threads", min=1, help="By default, all cores.")]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FLAGS = {"n_bins": "--bins", "method": "--discretize"}
+_FLAGS = {"n_bins": "--bins", "n_permutations": "--permutations", "n_rows": "--rows"}
 _OPTION = re.compile(
     r"""(?<![\w'"])(decision|nominal|numeric|index|ignore|groups|sheet|separator|decimal|header"""
-    r"""|column|encoding|preserve|missing|max_size|limit|n_bins|method)=(?:\[?('[^']*'|"[^"]*"|True|False)\]?)?"""
+    r"""|n_permutations|n_rows|subset_size|reducts|column|encoding|preserve|missing|max_size|limit|n_bins)=(?:\[?('[^']*'|"[^"]*"|True|False)\]?)?"""
 )
 
 

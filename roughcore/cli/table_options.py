@@ -3,7 +3,8 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,6 +12,9 @@ from roughcore.cli.output import note, one_message
 
 if TYPE_CHECKING:
     from roughcore.table import DecisionTable
+
+
+Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
 
 
 def _columns(help: str) -> Any:
@@ -84,14 +88,32 @@ def read(
     )
 
 
+def _refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
+    taken = [Path(name).expanduser().resolve() for name in inputs if name]
+    for output in outputs:
+        path = output.expanduser().resolve()
+        if any(
+            path == other or (path.exists() and other.exists() and path.samefile(other))
+            for other in taken
+        ):
+            raise ValueError(f"{output} is an input or another output; choose another name")
+        taken.append(path)
+
+
 def takes_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's first parameter, the table, by the parameters of `read`."""
+    """Replace a command's first parameter, the table, by the parameters of `read`.
+
+    Its options of type Path are its outputs.
+    """
     file, *flags = inspect.signature(read).parameters.values()
     own = list(inspect.signature(command).parameters.values())[1:]
 
     @functools.wraps(command)
     def with_file(file: str, **options: Any) -> None:
         with one_message(file):
+            _refuse_overwriting(
+                [file, options["labels"]], [o for o in options.values() if isinstance(o, Path)]
+            )
             table = read(file, **{flag.name: options.pop(flag.name) for flag in flags})
             for text in table.notes:
                 note(text)

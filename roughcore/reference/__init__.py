@@ -5,7 +5,7 @@ Functions have the fast path's names and arguments, so either can be checked aga
 progress are accepted and ignored.
 """
 
-from roughcore.reference import classical, dendrograms, partitions
+from roughcore.reference import classical, dendrograms, partitions, ranking
 from roughcore.reference.discretization import discretize
 
-__all__ = ["classical", "dendrograms", "discretize", "partitions"]
+__all__ = ["classical", "dendrograms", "discretize", "partitions", "ranking"]

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_number
-from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.progress import Progress, Report, reporting, silent
 from roughcore._common.threads import map_threads, resolve_threads
 from roughcore._common.types import Array, Attributes
 from roughcore._kernels import cut_points
 from roughcore._kernels.codes import CodeMatrix
+from roughcore._kernels.intervals import assign_intervals
 from roughcore._kernels.partition import Partition
 from roughcore.table.columns import Column, encode_numbers
 from roughcore.table.cuts import SUPERVISED, Cuts, numbers_of
@@ -24,6 +25,7 @@ from roughcore.table.decision_table import (
 
 METHODS = ("equal_frequency", "equal_width", *SUPERVISED)
 DEFAULT_BINS = 4
+DEFAULT_SIGNIFICANCE = 0.05
 MAX_BINS = 65_535
 BATCH_CELLS = 2**21
 
@@ -34,7 +36,7 @@ def discretize(
     method: str = "equal_frequency",
     n_bins: int | None = None,
     attributes: Attributes = None,
-    significance: float = 0.05,
+    significance: float = DEFAULT_SIGNIFICANCE,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> DecisionTable:
@@ -59,34 +61,70 @@ def discretize(
     ['(-inf, 2]', '(2, inf)']
     """
     check_table(table)
-    check_choice("method", method, METHODS)
+    check_method(method, n_bins)
     significance = check_number("significance", significance, most=1)
-    if n_bins is not None:
-        if method in ("mdl", "max_discernibility"):
-            raise ValueError(
-                f"method={method!r} chooses the number of intervals; leave out n_bins="
-            )
-        if check_count("n_bins", n_bins, least=2) > MAX_BINS:
-            raise ValueError(f"n_bins= takes at most {MAX_BINS:,}; got {n_bins:,}")
     n_threads = resolve_threads(n_threads)
     positions = table._find(table.continuous if attributes is None else attributes)
-    columns = [table._columns[position] for position in positions]
-    values = [numbers_of(column) for column in columns]
-
     with reporting(progress) as report:
-        if method == "max_discernibility":
-            others = [
-                table._columns[j] for j in sorted({*range(table.n_attributes)} - {*positions})
-            ]
-            points = _maximal_discernibility(values, others, table._labels, n_threads, report)
-        else:
-            points, step = [], max(BATCH_CELLS // table.n_rows, n_threads)
-            for start in range(0, len(values), step):
-                batch = np.array(values[start : start + step], dtype=float)
-                points += _cut_batch(batch, method, table._labels, n_bins, significance, n_threads)
-                report("attributes cut", len(points), len(values))
-    cuts = Cuts({column.name: cuts for column, cuts in zip(columns, points, strict=True)}, method)
-    return cuts.apply(table, n_threads=n_threads)
+        points = _find_cuts(
+            table._columns,
+            positions,
+            table._labels,
+            method,
+            n_bins,
+            significance,
+            n_threads,
+            report,
+        )
+    names = [table._columns[position].name for position in positions]
+    return Cuts(dict(zip(names, points, strict=True)), method).apply(table, n_threads=n_threads)
+
+
+def check_method(method: str, n_bins: int | None, option: str = "method") -> None:
+    check_choice(option, method, METHODS)
+    if n_bins is not None:
+        if method in ("mdl", "max_discernibility"):
+            raise ValueError(f"{method} chooses the number of intervals; leave out n_bins=")
+        if check_count("n_bins", n_bins, least=2) > MAX_BINS:
+            raise ValueError(f"n_bins= takes at most {MAX_BINS:,}; got {n_bins:,}")
+
+
+def as_symbols(
+    columns: list[Column], labels: Array, method: str, n_bins: int | None, n_threads: int
+) -> list[Column]:
+    """For methods that only count: continuous columns become the numbers of their intervals."""
+    positions = [j for j, column in enumerate(columns) if column.levels is None]
+    points = _find_cuts(
+        columns, positions, labels, method, n_bins, DEFAULT_SIGNIFICANCE, n_threads, silent
+    )
+    codes = assign_intervals([columns[j].data for j in positions], points, n_threads)
+    symbols, numbers = list(columns), np.arange(max(map(len, points), default=0) + 1)
+    for j, data, cuts in zip(positions, codes, points, strict=True):
+        name, _, _, _, has_missing = columns[j]
+        symbols[j] = Column(name, "nominal", data, numbers[: len(cuts) + 1], has_missing)
+    return symbols
+
+
+def _find_cuts(
+    columns: list[Column],
+    positions: list[int],
+    labels: Array,
+    method: str,
+    n_bins: int | None,
+    significance: float,
+    n_threads: int,
+    report: Report,
+) -> list[Array]:
+    values = [numbers_of(columns[position]) for position in positions]
+    if method == "max_discernibility":
+        others = [columns[j] for j in sorted({*range(len(columns))} - {*positions})]
+        return _maximal_discernibility(values, others, labels, n_threads, report)
+    points, step = list[Array](), max(BATCH_CELLS // len(labels), n_threads)
+    for start in range(0, len(values), step):
+        batch = np.array(values[start : start + step], dtype=float)
+        points += _cut_batch(batch, method, labels, n_bins, significance, n_threads)
+        report("attributes cut", len(points), len(values))
+    return points
 
 
 def _cut_batch(

@@ -1,0 +1,62 @@
+# The loss that is left in one block after a split, from a histogram of its codes by label.
+
+cdef struct BlockList:
+    const int32_t* rows
+    const int32_t* labels
+    const int32_t* starts
+    Py_ssize_t n_blocks
+
+
+cdef struct Totals:
+    double loss
+    double conflicts      # ordered pairs
+
+
+cdef struct Tally:        # of the rows of one block that have one code
+    int64_t size
+    int64_t peers         # summed over these rows
+    double log_peers
+
+
+cdef void count_block(
+    BlockList blocks, Py_ssize_t block, Column column, Loss loss,
+    int32_t* counts, Tally* tallies, Totals* totals,
+) noexcept nogil:
+    """Add one block by histogram. `counts` and `tallies` come zeroed, and are left so."""
+    cdef Py_ssize_t i, code, step, first = blocks.starts[block], last = blocks.starts[block + 1]
+    cdef Py_ssize_t start = first, stop, n_codes = column.n_codes
+    cdef const int32_t* rows = blocks.rows
+    cdef int64_t count, conflicts
+    cdef Tally* tally
+    while start < last:
+        stop, step = start + 1, 1
+        while step:  # gallop to the end of this label's run
+            if stop + step <= last and blocks.labels[stop + step - 1] == blocks.labels[start]:
+                stop += step
+                step *= 2
+            else:
+                step //= 2
+        for i in range(start, stop):
+            counts[code_at(column, rows[i])] += 1
+        # Visit the codes that occur by way of the rows or of all codes, whichever are fewer.
+        for i in range(min(n_codes, stop - start)):
+            code = i if n_codes <= stop - start else code_at(column, rows[start + i])
+            count, counts[code] = counts[code], 0
+            tallies[code].size += count
+            tallies[code].peers += count * count
+            if loss == ENTROPY and count > 1:
+                tallies[code].log_peers += count * log2(<double>count)
+        start = stop
+
+    for i in range(min(n_codes, last - first)):
+        tally = &tallies[i if n_codes <= last - first else code_at(column, rows[first + i])]
+        conflicts = tally.size * tally.size - tally.peers
+        if conflicts:
+            totals.conflicts += conflicts
+            if loss == GINI:
+                totals.loss += conflicts / <double>tally.size
+            elif loss == ENTROPY:
+                totals.loss += tally.size * log2(<double>tally.size) - tally.log_peers
+            else:
+                totals.loss += tally.size if loss == BOUNDARY else conflicts
+        tally[0] = Tally(0, 0, 0)

@@ -1,0 +1,129 @@
+"""What is drawn at random: subtables, and shuffled decisions. Replicates stay together."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from roughcore._common.arguments import check_count
+from roughcore._common.types import Array
+from roughcore._common.wording import quoted
+from roughcore._kernels.sampling import Sampler
+from roughcore.table.decision_table import DecisionTable, check_table
+
+LEAST_BALANCED = 3
+"""Balancing keeps this many of each class, however small the smallest one is."""
+SECONDS_PER_BATCH = 0.1
+
+
+class Design(NamedTuple):
+    """With the seed, everything that decides subset number i."""
+
+    subset_size: int
+    max_rows: int
+    train_percent: int = 100
+    balanced: bool = False
+
+    def sampler(
+        self, n_attributes: int, labels: Array, groups: Array | None, seed: int, n_threads: int
+    ) -> Sampler:
+        units = np.arange(len(labels)) if groups is None else groups.astype(np.intp)
+        strata = labels if groups is None else _usual_labels(labels, units)
+        numbers = np.empty(len(strata), dtype=np.intp)
+        numbers[np.argsort(strata, kind="stable")] = np.arange(len(strata))
+        sizes, stratum_sizes = np.bincount(numbers[units]), np.bincount(strata)
+        stratum_sizes = stratum_sizes[stratum_sizes > 0]
+        n_drawn = n_in_all = min(len(sizes), self.max_rows)
+        if self.balanced:
+            fair_share = min(int(stratum_sizes.min()), self.max_rows // len(stratum_sizes))
+            n_drawn = max(fair_share, LEAST_BALANCED)
+            n_in_all = int(np.minimum(stratum_sizes, n_drawn).sum())
+        rows_per_unit = int(sizes.max())
+        if len(labels) > self.max_rows:
+            rows_per_unit = min(rows_per_unit, max(self.max_rows // n_in_all, 1))
+        return Sampler(
+            seed=seed,
+            n_attributes=n_attributes,
+            subset_size=self.subset_size,
+            rows=np.argsort(numbers[units], kind="stable"),
+            unit_starts=np.append(0, np.cumsum(sizes)).astype(np.int32),
+            strata=np.sort(strata).astype(np.int32),
+            n_drawn=n_drawn,
+            balanced=self.balanced,
+            rows_per_unit=rows_per_unit,
+            train_percent=self.train_percent,
+            n_threads=n_threads,
+        )
+
+
+def seed_from(rng: np.random.Generator) -> int:
+    """The first thing that a ranking draws."""
+    return int(rng.integers(2**63))
+
+
+def _usual_labels(labels: Array, groups: Array) -> Array:
+    """The commonest label of each group."""
+    n_labels = int(labels.max()) + 1
+    cells, counts = np.unique(groups * n_labels + labels, return_counts=True)
+    cells = cells[np.lexsort([-counts, cells // n_labels])]
+    return np.asarray(cells[np.diff(cells // n_labels, prepend=-1) > 0] % n_labels)
+
+
+def shuffled_labels(labels: Array, groups: Array | None, rng: np.random.Generator) -> Array:
+    """Groups of one class swap classes whole. A group of several classes shuffles its own."""
+    if groups is None:
+        return rng.permutation(labels)
+    by_group = np.argsort(groups, kind="stable")
+    shuffled = np.empty_like(labels)
+    shuffled[by_group] = labels[np.lexsort([rng.random(len(labels)), groups])]
+    own = _usual_labels(labels, groups.astype(np.intp)).astype(labels.dtype)
+    is_pure = np.bincount(groups, labels != own[groups]) == 0
+    own[is_pure] = rng.permutation(own[is_pure])
+    return np.where(is_pure[groups], own[groups], shuffled)
+
+
+def subset_counts(
+    n_attributes: int,
+    n_subsets: int | None,
+    subset_size: int | None,
+    default_size: int,
+    least_subsets: int = 1,
+) -> tuple[int, int]:
+    """By default, enough subsets for each attribute to be in about 100."""
+    size = default_size if subset_size is None else check_count("subset_size", subset_size, least=1)
+    size = min(size, n_attributes)
+    if n_subsets is None:
+        return max(round(100 * n_attributes / size), least_subsets), size
+    return check_count("n_subsets", n_subsets, least=1), size
+
+
+class Pace:
+    """Cuts ranges of subsets into batches of a tenth of a second. Sums do not depend on that."""
+
+    def __init__(self, n_threads: int) -> None:
+        self._least = self._size = n_threads
+
+    def batches(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        while start < stop:
+            began, size = time.perf_counter(), min(self._size, stop - start)
+            yield start, start + size
+            fitting = int(size * SECONDS_PER_BATCH / (time.perf_counter() - began + 1e-9))
+            self._size = max(self._least, min(8 * self._size, fitting))
+            start += size
+
+
+def check_classes(table: DecisionTable, most: float = np.inf) -> int:
+    check_table(table)
+    n_classes = int(table._labels.max()) + 1
+    if n_classes < 2:
+        raise ValueError(
+            f"every row has the class {quoted(table.classes[0])}; a ranking needs two classes"
+        )
+    if n_classes > most:
+        raise ValueError(
+            f"the table has {n_classes:,} classes, and this ranking takes at most {most:,}"
+        )
+    if not table.n_attributes:
+        raise ValueError("the table has no attributes to rank")
+    return n_classes
