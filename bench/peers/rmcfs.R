@@ -1,6 +1,8 @@
 # Usage: Rscript rmcfs.R TABLE.csv SUBSETS. Prints the seconds for one tree, on one thread.
 options(java.parameters = "-Xmx8g")
 suppressMessages(library(rmcfs))
+# It cannot parse the version of some recent Java builds.
+assignInNamespace("get.JavaVersion", function() 11, "rmcfs")
 arguments <- commandArgs(trailingOnly = TRUE)
 table <- as.data.frame(data.table::fread(arguments[1]))
 table$class <- as.factor(table$class)

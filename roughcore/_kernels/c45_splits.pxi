@@ -99,9 +99,20 @@ cdef inline void sweep_whole(
     cdef uint64_t packed = totals.packed_offsets, mask = totals.cursor_mask
     cdef Py_ssize_t i, label, stop = totals.n_rows - side, n_cuts = max(stop - side + 1, 0)
     cdef int64_t is_tied = 0, total = 0, least = BARRED
+    cdef int64_t changes[4]
+    cdef Py_ssize_t shift, start = 0
     for i in range(0 if mask else totals.n_classes):
         cursors[tree.classes[i]] = tree.offsets[tree.classes[i]]
-    for i in range(stop):
+    if mask and values == NULL:  # most of a tree's time: four at once save on counting and minima
+        while start + 4 <= stop:
+            for i in range(4):
+                shift = shifts[entries[start + i] >> 16]
+                total += steps[(packed >> shift) & mask]
+                packed += <uint64_t>1 << shift
+                changes[i] = total + sides[start + i]
+            least = min(least, min(min(changes[0], changes[1]), min(changes[2], changes[3])))
+            start += 4
+    for i in range(start, stop):
         label = entries[i] >> 16
         if mask:
             total += steps[(packed >> shifts[label]) & mask]

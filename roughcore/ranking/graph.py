@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,7 +36,13 @@ class Interdependencies:
 
     _attributes: list[Name]
     _scores: Array
-    _edges: Array
+    _batches: list[Array]
+
+    @cached_property
+    def _edges(self) -> Array:
+        """Millions on a wide table, so they are merged only if asked for."""
+        self._batches[:] = [merged(self._batches)]
+        return self._batches[0]
 
     def __len__(self) -> int:
         return len(self._edges)

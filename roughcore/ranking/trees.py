@@ -21,6 +21,7 @@ MAX_SUBSET_SIZE = 1000
 MAX_ROWS = 5000
 MAX_CLASSES = 1500
 TRAIN_PERCENT = 66
+LOOSE_EDGES = 8_000_000
 GAP = 1e-5
 """Values this close are tied; in a column that spans less than 1, closer in proportion."""
 
@@ -143,7 +144,7 @@ def mcfs(
             sums += (credit, held)
             confusion += tested
             edges.append(new_edges)
-            if sum(map(len, edges)) > 2 * len(edges[0]) + 4_000_000:
+            if sum(map(len, edges)) > 2 * len(edges[0]) + LOOSE_EDGES:
                 edges = [graph.merged(edges)]
             if stop in ends:
                 trace.add(stop, importance(*sums))
@@ -182,7 +183,7 @@ def mcfs(
         verdict,
         trace.points,
         (confusion, table.classes),
-        graph.Interdependencies(names, scores, graph.merged(edges)),
+        graph.Interdependencies(names, scores, edges),
     )
 
 
