@@ -141,12 +141,14 @@ def _decoded(data: bytes, encoding: str) -> bytes:
 
 
 def _guessed(data: bytes, notes: list[str]) -> bytes:
+    if data.isascii() and b"\0" not in data:  # nothing to guess
+        return data
     from charset_normalizer import from_bytes
 
     # A table of signs looks like noise, so no reading is ruled out for that.
     matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
     readings = {name for match in matches for name in match.could_be_from_charset}
-    if readings & {"ascii", "utf_8"} and b"\0" not in data:
+    if "utf_8" in readings and b"\0" not in data:
         return data
     if (best := matches.best()) is None or (best.chaos > 0.5 and not best.bom):
         raise ValueError(_BINARY)
