@@ -124,7 +124,7 @@ def test_excel(tmp_path, frame):
         frame.to_excel(book, sheet_name="Final", index=False, startrow=3, startcol=1)
         book.sheets["Final"]["B2"] = "A title"
         typo = frame.astype(object)
-        typo.loc[5, "value"] = "n.d."
+        typo.loc[5, "value"] = "#DIV/0!"
         typo.to_excel(book, sheet_name="Typo", index=False, startrow=2)
         frame.assign(name=pd.Timestamp("2024-01-31")).to_excel(
             book, sheet_name="Dates", index=False
@@ -134,7 +134,7 @@ def test_excel(tmp_path, frame):
     )
     assert "read the sheet 'Draft' of" in repr(rc.read_table(path))
     for sheet, message in [
-        ("Typo", r"\(line 9\) has 'n.d.'"),
+        ("Typo", r"\(line 9\) has '#DIV/0!'"),
         ("Dates", "dates"),
         ("x", "no sheet"),
     ]:

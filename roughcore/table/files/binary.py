@@ -43,7 +43,7 @@ def sheet_as_text(
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         chosen = next((candidate for candidate in sheets if candidate.height), None)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"this is no Excel workbook, or a damaged one ({error})") from None
+        raise ValueError(f"this is no Excel workbook, or a damaged or oversized one ({error})") from None
     if chosen is None:
         raise ValueError(f"the sheet {listed(names)} is empty")
     if len(names) > 1:
@@ -51,7 +51,7 @@ def sheet_as_text(
             f"read the sheet {quoted(chosen.name)} of {listed(names)}; sheet= picks another"
         )
     check_shape(chosen.height, chosen.width)
-    rows = chosen.to_python()
+    rows = chosen.to_python(preserve_errors=True)
     if decimal is None:  # of numbers that were typed as text; cells of numbers are never in doubt
         typed = (cell.strip() for row in rows for cell in row if isinstance(cell, str))
         decimal, doubtful = find_decimal(typed)
@@ -60,6 +60,8 @@ def sheet_as_text(
     mark = decimal or "."
 
     def spelled(cell: object) -> object:
+        if isinstance(cell, calamine.CellError):
+            return cell.value
         if not isinstance(cell, float):
             return cell
         return (
