@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from roughcore._common.types import Array, Attributes, Mask
-from roughcore._common.wording import listed, quoted
 from roughcore.classical.symbolic import Symbolic
 from roughcore.table import DecisionTable
+from roughcore.table.regions import concept_members
 
 
 def blocks(
@@ -91,18 +91,3 @@ def upper_approximation(
     symbolic = Symbolic(table, attributes, missing, n_threads)
     members = concept_members(table, concept)
     return members | ~symbolic.pure(members.view(np.uint8))
-
-
-def concept_members(table: DecisionTable, concept: Any) -> Mask:
-    if np.ndim(concept) == 0:
-        classes = table.classes.tolist()
-        if concept not in classes:
-            raise ValueError(f"concept: no class is {quoted(concept)}; there are {listed(classes)}")
-        return table._labels == classes.index(concept)  # type: ignore[no-any-return]
-    members = np.asarray(concept)
-    if members.dtype != bool or members.shape != (table.n_rows,):
-        raise ValueError(
-            f"concept must be a class, or a boolean mask of {table.n_rows:,} rows; "
-            f"got {members.dtype} values of shape {members.shape}"
-        )
-    return members

@@ -4,12 +4,9 @@ A granulation is a set of attributes. A row is certain under the optimistic stra
 granulation makes it so, and under the pessimistic one if all do.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from roughcore._common.arguments import check_choice
 from roughcore._common.types import Attributes, Mask
 from roughcore.classical.approximations import (
     lower_approximation,
@@ -17,23 +14,7 @@ from roughcore.classical.approximations import (
     upper_approximation,
 )
 from roughcore.table import DecisionTable
-
-STRATEGIES = {"optimistic": np.logical_or, "pessimistic": np.logical_and}
-
-
-def combine(
-    certain: Callable[[Attributes], Mask], granulations: Iterable[Attributes], strategy: str
-) -> Mask:
-    check_choice("strategy", strategy, STRATEGIES)
-    if isinstance(granulations, str) or not isinstance(granulations, Iterable):
-        raise TypeError(f"granulations must be a list of attribute lists; got {granulations!r}")
-    region = None
-    for granulation in granulations:
-        part = certain(granulation)
-        region = part if region is None else STRATEGIES[strategy](region, part)
-    if region is None:
-        raise ValueError("granulations is empty; give at least one list of attributes")
-    return region
+from roughcore.table.regions import combine
 
 
 def multigranulation_positive_region(
