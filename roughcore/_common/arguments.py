@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
@@ -25,3 +27,9 @@ def check_number(option: str, value: object, *, least: float = 0, most: float = 
         allowed = f"at least {least}" if most == math.inf else f"between {least} and {most}"
         raise ValueError(f"{option} must be {allowed}; got {value}")
     return float(value)
+
+
+def check_flag(option: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{option} must be True or False; got {value!r}")
+    return bool(value)
