@@ -1,0 +1,186 @@
+# Points on a grid of 15 bits, in tiles of one vector each, under levels of bounding boxes.
+#
+# Points are ordered by label and then as the leaves of a k-d tree, so that a tile is compact in
+# space. An item of level 0 is a point; an item of the next level bounds SHORTS items below it.
+
+cdef enum:
+    MOST_LEVELS = 12
+    TOP_CELL = 32767
+    N_SAMPLES = 24  # that choose the axis of a split
+
+cdef enum Kind:
+    PLAIN
+    GAPPED   # numbers, with a huge one for missing
+    NOMINAL  # codes
+
+
+cdef struct Axis:
+    const double* values
+    double low
+    double apart       # a difference from here up counts as 1
+    uint32_t apart_on_grid  # the same as a twin, or 0 on a plain axis
+    Kind kind
+
+
+cdef struct Tree:
+    Axis* axes
+    Py_ssize_t width
+    double cells_per_unit
+    uint32_t one              # a distance of 1 on the grid, as a twin
+    bint is_lossy             # some codes share a cell, so the grid proves no pair close
+    int32_t* rows             # by position
+    const int32_t* labels     # by position
+    const int64_t* class_starts
+    int bits                  # log2(SHORTS)
+    int top                   # the level that fits one vector
+    Py_ssize_t n_items[MOST_LEVELS]
+    uint16_t* levels[MOST_LEVELS]  # points: [tile][axis][lane]; boxes: [group][axis][end][lane]
+
+
+cdef inline uint16_t cell_of(const Tree* tree, const Axis* axis, double value) noexcept nogil:
+    cdef double cell = value if axis.kind == NOMINAL else (value - axis.low) * tree.cells_per_unit
+    return <uint16_t><int32_t>min(max(cell, 0.0), <double>TOP_CELL)
+
+
+cdef void place_on_grid(const Tree* tree, Py_ssize_t a, uint16_t* cells) noexcept nogil:
+    cdef Axis axis = tree.axes[a]
+    cdef Py_ssize_t row
+    for row in range(tree.n_items[0]):
+        cells[row] = cell_of(tree, &axis, axis.values[row])
+
+
+cdef struct Builder:
+    const Tree* tree
+    const uint16_t* cells  # [axis][row]
+    Py_ssize_t n_split_axes
+    uint64_t* keys         # a cell above a row, so that no two are equal
+
+
+cdef Py_ssize_t widest_axis(const Builder* builder, Py_ssize_t start, Py_ssize_t n) noexcept nogil:
+    cdef const Tree* tree = builder.tree
+    cdef const uint16_t* cells
+    cdef uint32_t samples[N_SAMPLES]
+    cdef Py_ssize_t a, i, widest = 0
+    cdef int low, high, extent, most = -1
+    if builder.n_split_axes == 1:
+        return 0
+    for i in range(N_SAMPLES):
+        samples[i] = <uint32_t>builder.keys[start + i * n // N_SAMPLES]
+    for a in range(builder.n_split_axes):
+        cells, low, high = builder.cells + a * tree.n_items[0], TOP_CELL, 0
+        for i in range(N_SAMPLES):
+            low, high = min(low, cells[samples[i]]), max(high, cells[samples[i]])
+        extent = high - low
+        if tree.axes[a].kind != PLAIN and extent >= <uint16_t>tree.axes[a].apart_on_grid:
+            extent = <uint16_t>tree.one
+        if extent > most:
+            widest, most = a, extent
+    return widest
+
+
+cdef void select(uint64_t* keys, Py_ssize_t n, Py_ssize_t rank) noexcept nogil:
+    """Bring the `rank` least keys to the front."""
+    cdef Py_ssize_t i, n_below
+    cdef uint64_t key, pivot, a, b, c, draw = n
+    while 0 < rank < n:
+        # Scattered samples, since rows that come sorted or periodic would defeat fixed ones.
+        draw = draw * 6364136223846793005ULL + 1442695040888963407ULL
+        a = keys[((draw >> 48) * n) >> 16]
+        b = keys[((draw >> 32 & 0xffff) * n) >> 16]
+        c = keys[((draw >> 16 & 0xffff) * n) >> 16]
+        pivot = max(min(a, b), min(max(a, b), c))
+        n_below = 0
+        for i in range(n):
+            key = keys[i]
+            keys[i] = keys[n_below]
+            keys[n_below] = key
+            n_below += key <= pivot
+        if n_below < rank:
+            keys, n, rank = keys + n_below, n - n_below, rank - n_below
+        else:
+            n = n_below
+
+
+cdef Py_ssize_t split(const Builder* builder, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Halve a range at the edge of a tile or a box, and return that edge; 0 within one tile."""
+    if stop <= start + 1 or start // SHORTS == (stop - 1) // SHORTS or not builder.n_split_axes:
+        return 0
+    cdef Py_ssize_t i, middle, span = SHORTS, n = stop - start
+    while 2 * span * SHORTS <= n:
+        span *= SHORTS
+    middle = (start + stop + span) // (2 * span) * span
+    middle = min(max(middle, (start // SHORTS + 1) * SHORTS), (stop - 1) // SHORTS * SHORTS)
+    cdef const uint16_t* cells = builder.cells
+    cells += widest_axis(builder, start, n) * builder.tree.n_items[0]
+    cdef uint64_t* keys = builder.keys + start
+    for i in range(n):
+        keys[i] = <uint64_t>cells[<uint32_t>keys[i]] << 32 | <uint32_t>keys[i]
+    select(keys, n, middle - start)
+    return middle
+
+
+cdef void split_to_tiles(const Builder* builder, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t middle = split(builder, start, stop)
+    if middle:
+        split_to_tiles(builder, start, middle)
+        split_to_tiles(builder, middle, stop)
+
+
+cdef int order_points(const Builder* builder, list ranges, int n_threads) except -1:
+    cdef Py_ssize_t starts[64]
+    cdef Py_ssize_t stops[64]
+    cdef Py_ssize_t middles[64]
+    cdef Py_ssize_t i, n_ranges
+    cdef Py_ssize_t grain = min(builder.tree.n_items[0] // (4 * n_threads - 3), 65536)
+    while ranges:
+        n_ranges = min(len(ranges), 64)
+        for i in range(n_ranges):
+            starts[i], stops[i] = ranges.pop()
+        for i in prange(n_ranges, nogil=True, num_threads=n_threads, schedule="dynamic"):
+            middles[i] = 0
+            if stops[i] - starts[i] > grain:
+                middles[i] = split(builder, starts[i], stops[i])
+            else:
+                split_to_tiles(builder, starts[i], stops[i])
+        for i in range(n_ranges):
+            if middles[i]:
+                ranges += [(starts[i], middles[i]), (middles[i], stops[i])]
+        PyErr_CheckSignals()
+    return 0
+
+
+cdef void fill_axis(const Tree* tree, Py_ssize_t a, const uint16_t* cells) noexcept nogil:
+    """One axis of every tile and box. Spare lanes repeat the last item, which keeps boxes tight."""
+    cdef Py_ssize_t level, item, lane, n_ends, last
+    cdef uint16_t* lanes
+    cdef uint16_t* box
+    cdef uint16_t low, high
+    for item in range(tree.n_items[1]):
+        lanes = tree.levels[0] + (item * tree.width + a) * SHORTS
+        for lane in range(SHORTS):
+            lanes[lane] = cells[tree.rows[item * SHORTS + lane]]
+    for level in range(1, tree.top + 1):
+        n_ends, last = 1 if level == 1 else 2, tree.n_items[level] - 1
+        for item in range(tree.n_items[level + 1] * SHORTS):
+            lanes = tree.levels[level - 1] + (min(item, last) * tree.width + a) * n_ends * SHORTS
+            low, high = TOP_CELL, 0
+            for lane in range(SHORTS):
+                low = min(low, lanes[lane])
+                high = max(high, lanes[(n_ends - 1) * SHORTS + lane])
+            box = tree.levels[level] + (item // SHORTS * tree.width + a) * 2 * SHORTS
+            box[item % SHORTS], box[SHORTS + item % SHORTS] = low, high
+
+
+cdef inline uint16_t cell_at(const Tree* tree, size_t position, Py_ssize_t a) noexcept nogil:
+    return tree.levels[0][(position // SHORTS * tree.width + a) * SHORTS + position % SHORTS]
+
+
+cdef bint repeats_previous(const Tree* tree, Py_ssize_t position) noexcept nogil:
+    cdef Py_ssize_t a
+    for a in range(tree.width):
+        if cell_at(tree, position, a) != cell_at(tree, position - 1, a):
+            return False
+    for a in range(tree.width):
+        if tree.axes[a].values[tree.rows[position]] != tree.axes[a].values[tree.rows[position - 1]]:
+            return False
+    return tree.labels[position] == tree.labels[position - 1]

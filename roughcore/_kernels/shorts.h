@@ -1,0 +1,87 @@
+/* Intrinsics for vectors of SHORTS unsigned numbers of 16 bits. `difference`, `smaller` and `larger`
+   take numbers below 2^15. A "twin" is one such number in both halves of 32 bits, which
+   processors broadcast straight from memory. A "choice" has one bit for each lane. */
+#ifndef ROUGHCORE_SHORTS_H
+#define ROUGHCORE_SHORTS_H
+#include "simd.h"
+
+#if defined(__AVX512BW__)
+#define SHORTS 32
+#define SHORTS_OP(name) _mm512_##name
+typedef __m512i shorts_t;
+#define load_shorts _mm512_loadu_si512
+#define difference(a, b) _mm512_abs_epi16(_mm512_sub_epi16(a, b))
+#define at_most _mm512_cmple_epu16_mask
+#define replace_from(v, limit, other) _mm512_mask_mov_epi16(v, at_most(limit, v), other)
+
+#elif defined(__AVX2__)
+#define SHORTS 16
+#define SHORTS_OP(name) _mm256_##name
+typedef __m256i shorts_t;
+#define load_shorts(p) _mm256_loadu_si256((const __m256i *)(p))
+#define difference(a, b) _mm256_abs_epi16(_mm256_sub_epi16(a, b))
+#define lanes_at_most(a, b) _mm256_cmpeq_epi16(_mm256_min_epu16(a, b), a)
+#define at_most(a, b) choice_of(lanes_at_most(a, b))
+#define replace_from(v, limit, other) _mm256_blendv_epi8(v, other, lanes_at_most(limit, v))
+static inline uint32_t choice_of(__m256i v) {
+    __m128i bytes = _mm_packs_epi16(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
+    return _mm_movemask_epi8(bytes);
+}
+
+#elif defined(__SSE2__) || defined(_M_X64)
+#include <emmintrin.h>
+#define SHORTS 8
+#define SHORTS_OP(name) _mm_##name
+typedef __m128i shorts_t;
+#define load_shorts(p) _mm_loadu_si128((const __m128i *)(p))
+#define difference(a, b) _mm_sub_epi16(_mm_max_epi16(a, b), _mm_min_epi16(a, b))
+#define lanes_at_most(a, b) _mm_cmpeq_epi16(_mm_subs_epu16(a, b), _mm_setzero_si128())
+#define at_most(a, b) _mm_movemask_epi8(_mm_packs_epi16(lanes_at_most(a, b), _mm_setzero_si128()))
+#define replace_from(v, limit, other) \
+    _mm_xor_si128(v, _mm_and_si128(_mm_xor_si128(v, other), lanes_at_most(limit, v)))
+#endif
+
+#ifdef SHORTS_OP
+#define spread(twin) SHORTS_OP(set1_epi32)((int)(twin))
+#define capped_sum SHORTS_OP(adds_epu16)
+#define excess SHORTS_OP(subs_epu16)
+#define smaller SHORTS_OP(min_epi16)
+#define larger SHORTS_OP(max_epi16)
+#define product_low SHORTS_OP(mullo_epi16)
+#define product_high SHORTS_OP(mulhi_epu16)
+
+#else /* loops that compilers turn into the vectors of other processors */
+#define SHORTS 16
+typedef struct { uint16_t at[SHORTS]; } shorts_t;
+#define EACH(value) { shorts_t r; for (int i = 0; i < SHORTS; i++) r.at[i] = (value); return r; }
+#define PAIRWISE(name, value) static inline shorts_t name(shorts_t a, shorts_t b) EACH(value)
+static inline shorts_t load_shorts(const uint16_t *p) EACH(p[i])
+static inline shorts_t spread(uint32_t twin) EACH((uint16_t)twin)
+static inline shorts_t replace_from(shorts_t v, shorts_t limit, shorts_t other)
+    EACH(v.at[i] >= limit.at[i] ? other.at[i] : v.at[i])
+PAIRWISE(difference, a.at[i] > b.at[i] ? a.at[i] - b.at[i] : b.at[i] - a.at[i])
+PAIRWISE(capped_sum, a.at[i] + (b.at[i] < (uint16_t)~a.at[i] ? b.at[i] : (uint16_t)~a.at[i]))
+PAIRWISE(excess, a.at[i] > b.at[i] ? a.at[i] - b.at[i] : 0)
+PAIRWISE(smaller, a.at[i] < b.at[i] ? a.at[i] : b.at[i])
+PAIRWISE(larger, a.at[i] > b.at[i] ? a.at[i] : b.at[i])
+PAIRWISE(product_low, (uint32_t)a.at[i] * b.at[i])
+PAIRWISE(product_high, (uint32_t)a.at[i] * b.at[i] >> 16)
+static inline uint32_t at_most(shorts_t a, shorts_t b) {
+    uint16_t choice = 0;
+    for (int i = 0; i < SHORTS; i++) choice |= (a.at[i] <= b.at[i]) << i;
+    return choice;
+}
+#endif
+
+/* Copy the chosen ones of SHORTS numbers. May write as many as SHORTS. */
+static inline void copy_chosen(int32_t *target, const int32_t *source, uint32_t choice) {
+#ifdef __AVX512BW__
+    store(target, _mm512_maskz_compress_epi32(choice, load(source)));
+    target += popcount(choice & 0xffff);
+    store(target, _mm512_maskz_compress_epi32(choice >> 16, load(source + 16)));
+#else
+    for (; choice; choice &= choice - 1) *target++ = source[lowest_bit(choice)];
+#endif
+}
+
+#endif
