@@ -1,0 +1,108 @@
+"""A table's attributes as points, and what it means to be within a radius."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from roughcore._common.arguments import check_choice, check_flag, check_number
+from roughcore._common.progress import Report, silent
+from roughcore._common.space import GAPPED, METRICS, NOMINAL, Census, Points, Search, Space
+from roughcore._common.threads import resolve_threads
+from roughcore._common.types import Array, Attributes, Mask, Name
+from roughcore._kernels.neighbors import MISSING
+from roughcore.table.decision_table import DecisionTable, check_table
+from roughcore.table.names import find_columns
+from roughcore.table.scaling import Ranges, stack_numbers
+from roughcore.table.sources import table_source
+
+SLACK = 1e-12
+"""Pairs at exactly the radius are common, and rounding must not push them out."""
+
+ROUNDING = 2.0**-50
+
+
+class Geometry(Space):
+    """The chosen attributes, numbered from 0."""
+
+    def __init__(
+        self,
+        values: Array,
+        names: Sequence[Name],
+        nominal: list[int],
+        labels: Array,
+        metric: str,
+        scale: bool,
+        n_threads: int | None,
+    ) -> None:
+        check_choice("metric", metric, METRICS)
+        self.names, self._scaled = names, check_flag("scale", scale)
+        kinds = np.zeros(len(values), np.uint8)
+        lows, spans = ranges = Ranges.of(values, names)
+        if scale:
+            divisors = ranges.divisors
+            divisors[nominal] = 1
+            values -= lows[:, None]
+            values /= divisors[:, None]
+            lows, spans = np.zeros_like(lows), spans / divisors
+        for axis in np.flatnonzero(np.isnan(values.sum(axis=1))):
+            kinds[axis] = GAPPED
+            values[axis, np.isnan(values[axis])] = MISSING
+        kinds[nominal] = NOMINAL
+        points = Points(values, kinds, lows, spans)
+        super().__init__(points, labels, metric, resolve_threads(n_threads))
+
+    @classmethod
+    def of(
+        cls,
+        table: DecisionTable,
+        attributes: Attributes,
+        metric: str,
+        scale: bool,
+        n_threads: int | None,
+        labels: Array | None = None,
+    ) -> "Geometry":
+        check_table(table)
+        columns = [table._columns[position] for position in table._find(attributes)]
+        return cls(
+            stack_numbers(columns, table.n_rows),
+            [column.name for column in columns],
+            [axis for axis, column in enumerate(columns) if column.kind == "nominal"],
+            table._labels if labels is None else labels,
+            metric,
+            scale,
+            n_threads,
+        )
+
+    @classmethod
+    def unlabelled(
+        cls, rows: Any, attributes: Attributes, metric: str, scale: bool, n_threads: int | None
+    ) -> "Geometry":
+        """From a table, or from anything that one can be built from."""
+        if type(rows) is np.ndarray and rows.ndim == 2 and rows.size and rows.dtype.kind in "iuf":
+            names = [f"x{j}" for j in range(rows.shape[1])]
+            if attributes is not None:
+                chosen = find_columns(attributes, {x: j for j, x in enumerate(names)}, "attributes")
+                rows, names = rows[:, chosen], [names[j] for j in chosen]
+            values, labels = np.array(rows.T, float, order="C"), np.zeros(len(rows), np.uint8)
+            return cls(values, names, [], labels, metric, scale, n_threads)
+        if not isinstance(rows, DecisionTable):
+            source = table_source(rows)
+            rows = DecisionTable(source, np.zeros(source.n_rows, np.uint8))
+        return cls.of(rows, attributes, metric, scale, n_threads, np.zeros(len(rows), np.uint8))
+
+    def reach(self, radius: object) -> float:
+        """The radius with room for rounding. Radius 0 takes none: it means equal values."""
+        radius = check_number("radius", radius)
+        if self._scaled or not radius:
+            return radius and radius + SLACK
+        lows, spans = self.points.lows, self.points.spans
+        return radius * (1 + SLACK) + ROUNDING * float(np.maximum(-lows, lows + spans).sum())
+
+    def search(self, axes: Sequence[int], radius: object, wanted: Mask | None = None) -> Search:
+        return self.around_rows(axes, self.reach(radius), wanted)
+
+    def census(self, axes: Sequence[int], radius: object, report: Report = silent) -> Census:
+        """For each row."""
+        search = self.search(axes, radius)
+        return Census(*(field[search.places] for field in search.census(report)[0]))
