@@ -10,17 +10,31 @@ from roughcore.cli.output import AsJson, Threads, names, note, print_json, say
 from roughcore.cli.table_options import takes_table
 
 if TYPE_CHECKING:
+    from roughcore._common.types import Mask
     from roughcore.table import DecisionTable
 
 Measure = Literal["gini", "entropy", "dependency", "johnson", "complementary"]
+Method = Literal["classical", "neighborhood"]
+Metric = Literal["manhattan", "euclidean", "chebyshev"]
 Preserve = Literal["positive_region", "generalized_decision", "distribution", "ordinary"]
 Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
+
+ONE_CLASS = "all rows have the same class, so no attribute is needed"
+CLASSICAL_ONLY = "find_all shortest count max_size limit epsilon preserve missing discretize bins"
+OPTIONS_OF = {
+    "classical": ["measure", *CLASSICAL_ONLY.split()],
+    "neighborhood": ["measure", "radius", "precision", "metric", "scale"],
+}
 
 
 @takes_table
 def reducts(
     table: "DecisionTable",
     *,
+    context: typer.Context,
+    method: Annotated[
+        Method, typer.Option(help="Classical reducts cut numbers into intervals; others do not.")
+    ] = "classical",
     find_all: Annotated[bool, typer.Option("--all", help="List all reducts.")] = False,
     shortest: Annotated[
         bool, typer.Option("--shortest", help="List the shortest reducts.")
@@ -35,8 +49,12 @@ def reducts(
         typer.Option(min=1, help="Fail rather than list more. By default, 10 million."),
     ] = None,
     measure: Annotated[
-        Measure, typer.Option(help="What guides the search for one reduct.")
-    ] = "gini",
+        Measure | None,
+        typer.Option(
+            help="What guides the search for one reduct. By default, gini; for neighborhoods, "
+            "dependency."
+        ),
+    ] = None,
     epsilon: Annotated[
         float,
         typer.Option(
@@ -55,20 +73,34 @@ def reducts(
     bins: Annotated[
         int | None, typer.Option(min=2, help="The most intervals for a column. By default, 4.")
     ] = None,
+    radius: Annotated[
+        str, typer.Option(metavar="NUMBER", help="Neighborhoods: their radius.")
+    ] = "auto",
+    precision: Annotated[
+        float, typer.Option(help="Neighborhoods: the share of one that must have its row's class.")
+    ] = 1.0,
+    metric: Annotated[Metric, typer.Option(help="Neighborhoods: the distance.")] = "manhattan",
+    scale: Annotated[
+        bool, typer.Option(help="Neighborhoods: first scale numbers to the range from 0 to 1.")
+    ] = True,
     threads: Threads = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the core and one reduct: a minimal set of attributes that decides as well as all."""
+    _refuse_flags_of_other_methods(context, method)
+    if method == "neighborhood":
+        settings = {"radius": _number_or_auto("--radius", radius, float), "precision": precision}
+        settings |= {"metric": metric, "scale": scale, "measure": measure or "dependency"}
+        _neighborhood_reduct(table, settings, threads, as_json)
+        return
+    measure = measure or "gini"
     if find_all + shortest + count + bool(epsilon) > 1:
         raise ValueError("give only one of --all, --shortest, --count and --epsilon")
     if max_size is not None and not (find_all or count):
         raise ValueError("--max-size goes with --all or --count")
     table = _symbolic(table, discretize, bins, threads)
     options: dict[str, Any] = {"missing": missing, "n_threads": threads}
-    result: dict[str, Any] = {
-        "n_rows": table.n_rows,
-        "n_attributes": table.n_attributes,
-        "decision": table.decision,
+    result = _facts(table, method) | {
         "dependency": rc.classical.dependency(table, **options),
         "core": rc.classical.core(table, preserve=preserve, **options),
     }
@@ -87,7 +119,7 @@ def reducts(
         if count:
             result["n_reducts"] = rc.classical.count_reducts(table, max_size=max_size, **options)
     if len(table.classes) == 1:
-        note("all rows have the same class, so no attribute is needed")
+        note(ONE_CLASS)
     elif not result["dependency"] and preserve == "positive_region" and not epsilon:
         note(
             "every row equals a row of another class, so there is no positive region to keep; "
@@ -98,10 +130,7 @@ def reducts(
         cuts = {str(name): points.tolist() for name, points in (table.cuts or {}).items()}
         print_json(result | {"preserve": preserve, "missing": missing, "cuts": cuts})
         return
-    say(
-        f"{counted(table.n_rows, 'row')}, {counted(table.n_attributes, 'attribute')}, "
-        f"{counted(len(table.classes), 'class', 'classes')} in {names([table.decision])}"
-    )
+    say(_title(table))
     if (n_uncertain := round((1 - result["dependency"]) * table.n_rows)) > 0:
         say(f"Inconsistent: {n_uncertain:,} rows equal a row of another class")
     say(f"Core ({len(result['core'])}): {names(result['core'])}")
@@ -115,6 +144,80 @@ def reducts(
         say(f"{title} ({len(result['selected'])}): {names(result['selected'])}")
         if count:
             say(f"{counted(result['n_reducts'], 'reduct')}{bound} in all")
+
+
+def _refuse_flags_of_other_methods(context: typer.Context, method: str) -> None:
+    for flag in context.command.params:
+        owners = [owner for owner, options in OPTIONS_OF.items() if flag.name in options]
+        source = context.get_parameter_source(flag.name or "")
+        if owners and method not in owners and source and source.name != "DEFAULT":
+            raise ValueError(
+                f"{'/'.join(flag.opts + flag.secondary_opts)} goes with "
+                f"--method {' or '.join(owners)}, not {method}"
+            )
+
+
+def _number_or_auto(flag: str, text: str, kind: type) -> Any:
+    try:
+        return text if text == "auto" else kind(text)
+    except ValueError:
+        number = "a whole number" if kind is int else "a number"
+        raise ValueError(f"{flag} must be {number} or auto; got {text!r}") from None
+
+
+def _facts(table: "DecisionTable", method: str) -> dict[str, Any]:
+    return {
+        "n_rows": table.n_rows,
+        "n_attributes": table.n_attributes,
+        "decision": table.decision,
+        "method": method,
+    }
+
+
+def _title(table: "DecisionTable") -> str:
+    return (
+        f"{counted(table.n_rows, 'row')}, {counted(table.n_attributes, 'attribute')}, "
+        f"{counted(len(table.classes), 'class', 'classes')} in {names([table.decision])}"
+    )
+
+
+def _neighborhood_reduct(
+    table: "DecisionTable", settings: dict[str, Any], threads: int | None, as_json: bool
+) -> None:
+    found = rc.neighborhood.reduct(table, **settings, n_threads=threads, progress=True)
+    used = {name: value for name, value in found.parameters.items() if name != "measure"}
+    regions = [
+        rc.neighborhood.positive_region(table, part, **used, n_threads=threads, progress=True)
+        for part in (None, found)
+    ]
+    if settings["measure"] == "complementary":
+        note("the complementary search often keeps too few attributes; dependency selects better")
+    model = f"Neighborhoods: {used['metric']} distance, radius {used['radius']:.4g}"
+    _show_numeric(table, "neighborhood", model, found, regions, as_json)
+
+
+def _show_numeric(
+    table: "DecisionTable",
+    method: str,
+    model: str,
+    found: "rc.Selection",
+    regions: "list[Mask]",
+    as_json: bool,
+) -> None:
+    """`regions` are the positive regions of all attributes and of the reduct."""
+    of_all, of_reduct = (int(region.sum()) for region in regions)
+    if len(table.classes) == 1:
+        note(ONE_CLASS)
+    elif not of_all:
+        note("no row is in the positive region, even with all attributes")
+    if as_json:
+        shares = {"dependency": of_all / len(table), "reduct_dependency": of_reduct / len(table)}
+        print_json(_facts(table, method) | shares | {"selected": found.selected} | found.parameters)
+        return
+    say(_title(table))
+    say(model)
+    say(f"Positive region: {counted(of_all, 'row')}, and {of_reduct:,} with the reduct")
+    say(f"Reduct ({len(found)}): {names(found)}")
 
 
 def _symbolic(
