@@ -64,7 +64,7 @@ def neighborhoods(
         if BYTES_PER_PAIR * n * n > ALWAYS_FITS:
             _check_size(space, tree, reach, report)
         starts, rows = space.around_positions(tree, reach, positions).lists(report, tree.rows)
-    index_type = np.int32 if len(rows) < 2**31 else np.int64
+    index_type: Any = np.int32 if len(rows) < 2**31 else np.int64
     indices = rows.astype(index_type, copy=False), starts.astype(index_type, copy=False)
     matrix: csr_array[np.bool_] = csr_array((np.ones(len(rows), bool), *indices), shape=(n, n))
     matrix.has_canonical_format = True

@@ -8,19 +8,12 @@ import numpy as np
 
 from roughcore._common.types import Attributes, Mask
 from roughcore.reference.neighborhood.granules import classes, granules
+from roughcore.reference.regions import members, merge
 from roughcore.table import DecisionTable
 
 
 def _inside(granule: frozenset[int], rows: set[int], precision: float) -> bool:
     return Fraction(len(granule & rows), len(granule)) >= Fraction(precision).limit_denominator()
-
-
-def _members(table: DecisionTable, concept: Any) -> list[bool]:
-    return [bool(x) for x in (table.y == concept if np.ndim(concept) == 0 else concept)]
-
-
-def _merge(regions: list[Mask], is_union: bool) -> Mask:
-    return np.array([any(row) if is_union else all(row) for row in zip(*regions, strict=True)])
 
 
 def positive_region(
@@ -91,7 +84,7 @@ def lower_approximation(
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
-    rows = {x for x, is_member in enumerate(_members(table, concept)) if is_member}
+    rows = {x for x, is_member in enumerate(members(table, concept)) if is_member}
     found = granules(table, attributes, radius, metric, scale)
     return np.array([_inside(granule, rows, precision) for granule in found])
 
@@ -108,7 +101,7 @@ def upper_approximation(
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
-    rows = {x for x, is_member in enumerate(_members(table, concept)) if not is_member}
+    rows = {x for x, is_member in enumerate(members(table, concept)) if not is_member}
     found = granules(table, attributes, radius, metric, scale)
     return np.array([not _inside(granule, rows, precision) for granule in found])
 
@@ -132,7 +125,7 @@ def multigranulation_positive_region(
         "scale": scale,
     }
     regions = [positive_region(table, part, **options) for part in granulations]
-    return _merge(regions, strategy == "optimistic")
+    return merge(regions, strategy == "optimistic")
 
 
 def multigranulation_lower_approximation(
@@ -155,7 +148,7 @@ def multigranulation_lower_approximation(
         "scale": scale,
     }
     regions = [lower_approximation(table, concept, part, **options) for part in granulations]
-    return _merge(regions, strategy == "optimistic")
+    return merge(regions, strategy == "optimistic")
 
 
 def multigranulation_upper_approximation(
@@ -178,4 +171,4 @@ def multigranulation_upper_approximation(
         "scale": scale,
     }
     regions = [upper_approximation(table, concept, part, **options) for part in granulations]
-    return _merge(regions, strategy == "pessimistic")
+    return merge(regions, strategy == "pessimistic")

@@ -1,0 +1,214 @@
+"""The balls of a table, and the two uses of them: prediction and sampling."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from roughcore._common.arguments import check_count
+from roughcore._common.progress import Progress, reporting
+from roughcore._common.rounds import rounds
+from roughcore._common.threads import resolve_threads
+from roughcore._common.types import Array, Attributes, Mask, Name
+from roughcore._common.wording import counted
+from roughcore._kernels.balls import Surfaces
+from roughcore.balls.embedding import Embedding
+from roughcore.balls.settings import Splitting, check_settings
+from roughcore.balls.splitting import SIZE, Granulation, Workbench
+from roughcore.table import DecisionTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GranularBalls:
+    """Balls that share out a table's rows.
+
+    Attributes
+    ----------
+    centers : array of shape (n_balls, n_axes)
+        In scaled units. `axes` names the columns.
+    radii, sizes : arrays of shape (n_balls,)
+    labels, purities : arrays of shape (n_balls,)
+        The largest class of each ball, and its share.
+    assignment : array of shape (n_rows,)
+        The number of each row's ball.
+    parameters : dict
+        The settings, with whatever was chosen automatically.
+    """
+
+    centers: Array
+    radii: Array
+    sizes: Array
+    purities: Array
+    labels: Array
+    assignment: Array
+    parameters: dict[str, Any]
+    _embedding: Embedding
+
+    @property
+    def axes(self) -> list[Name]:
+        """A numeric attribute's name, or "name=level" for each level of a nominal one."""
+        return self._embedding.axis_names
+
+    def nearest(
+        self, rows: Any, *, n_threads: int | None = None, progress: Progress = False
+    ) -> Array:
+        """For each row, the ball with the least distance to its center minus its radius.
+
+        `rows` is a table or anything that one is built from. Columns are matched by name, or by
+        position if they have none, and are scaled as the balls' own table was.
+        """
+        points, threads = self._embedding.coordinates(rows), resolve_threads(n_threads)
+        surfaces, found = Surfaces(self.centers, self.radii), np.empty(len(points), np.intp)
+        with reporting(progress) as report:
+            for start, stop in rounds(len(points), self.centers.size, report, "rows"):
+                surfaces.nearest(points[start:stop], found[start:stop], threads)
+        return found
+
+    def predict(
+        self, rows: Any, *, n_threads: int | None = None, progress: Progress = False
+    ) -> Array:
+        """The label of each row's `nearest` ball."""
+        labels: Array = self.labels[self.nearest(rows, n_threads=n_threads, progress=progress)]
+        return labels
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each ball: its label, size, purity and radius, and then its center."""
+        import pandas as pd
+
+        facts = {"label": self.labels, "size": self.sizes, "purity": self.purities}
+        centers = pd.DataFrame(self.centers, columns=[f"center {axis}" for axis in self.axes])
+        return pd.DataFrame(facts | {"radius": self.radii}).join(centers)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())
+        pure = self.sizes[self.purities == 1]
+        return (
+            f"{counted(len(self), 'granular ball')} of {counted(len(self.assignment), 'row')} "
+            f"over {counted(len(self._embedding.names), 'attribute')}\n"
+            f"  sizes     {self.sizes.min():,} to {self.sizes.max():,}\n"
+            f"  pure      {counted(len(pure), 'ball')} of {counted(pure.sum(), 'row')}\n"
+            f"  settings  {settings}"
+        )
+
+
+def granular_balls(
+    table: DecisionTable,
+    attributes: Attributes = None,
+    *,
+    purity: float = 1.0,
+    min_size: int | str = "auto",
+    scale: bool = True,
+    n_threads: int | None = None,
+    progress: Progress = False,
+    **splitting: Unpack[Splitting],
+) -> GranularBalls:
+    """Split the table by k-means until each ball is pure enough, too small, or indivisible.
+
+    The result does not depend on the order of the rows, or on how classes and levels are coded.
+
+    Parameters
+    ----------
+    purity : float between 0 and 1
+        The share of its largest class at which a ball is pure enough.
+    min_size : int or "auto"
+        A ball with fewer objects is not split. By default the square root of the number of rows,
+        from 2 to 16.
+    scale : bool
+        Whether numeric attributes are first min-max scaled to the range from 0 to 1.
+    k : 2 or "classes"
+        k-means starts from the centroids of the ball's two largest classes, or of all of them.
+    radius : {"mean", "max"}
+        The root of the mean or of the greatest squared distance to the center.
+    min_radius : float
+        A ball with this radius or less is not split.
+    max_iter : int
+        The most iterations of k-means in one split; 10 by default.
+    remove_overlaps : bool
+        Also split balls that overlap a ball of another label, as far as the limits allow.
+
+    Examples
+    --------
+    >>> table = DecisionTable([[0.0], [0.2], [0.8], [1.0]], ["a", "a", "b", "b"])
+    >>> balls = granular_balls(table)
+    >>> balls.centers.round(3).tolist(), balls.predict([[0.7]]).tolist()
+    ([[0.1], [0.9]], ['b'])
+    """
+    settings = check_settings(table, purity, min_size, scale, splitting)
+    bench = Workbench(table, attributes, settings, n_threads)
+    grid, granulation = bench.grid, Granulation(bench, bench.all)
+    with reporting(progress) as report:
+        balls = granulation.generate(report)
+    centers, radii = granulation.kernel.shapes(balls)
+    ranks, majorities = granulation.kernel.majorities(balls)
+    sizes = balls[:, SIZE].astype(np.intp)
+    return GranularBalls(
+        grid.in_units(centers.take(granulation.axes.argsort(), axis=1)),
+        radii / grid.cells_per_unit,
+        sizes,
+        majorities / sizes,
+        table.classes[granulation.classes[ranks]],
+        granulation.kernel.assignment(balls),
+        settings._asdict(),
+        grid.embedding,
+    )
+
+
+def sample(
+    table: DecisionTable,
+    attributes: Attributes = None,
+    *,
+    per_ball: int = 3,
+    purity: float = 1.0,
+    min_size: int | str = "auto",
+    scale: bool = True,
+    n_threads: int | None = None,
+    progress: Progress = False,
+    **splitting: Unpack[Splitting],
+) -> Mask:
+    """A mask of a few rows that stand for the table, which leaves out most wrong labels.
+
+    From each pure ball of two objects or more, it takes the `per_ball` objects of the ball's label
+    that are nearest its center. For noisy labels, set `purity` below 1.
+    """
+    settings = check_settings(table, purity, min_size, scale, splitting)
+    per_ball = check_count("per_ball", per_ball, least=1)
+    bench = Workbench(table, attributes, settings, n_threads)
+    granulation, squares = Granulation(bench, bench.all), np.empty(table.n_rows)
+    with reporting(progress) as report:
+        balls = granulation.generate(report)
+    granulation.kernel.shapes(balls, squares)
+    ranks, majorities = granulation.kernel.majorities(balls)
+    ball_of = granulation.kernel.assignment(balls)
+    rows = np.flatnonzero(
+        granulation.is_certain(majorities, balls[:, SIZE])[ball_of]
+        & (granulation.classes[ranks][ball_of] == table._labels)
+    )
+    # Equal distances are common, and the coordinates settle them.
+    keys = [ball_of, np.rint(np.sqrt(squares)), *(bench.grid.cells[a] for a in granulation.axes)]
+    chosen = np.zeros(table.n_rows, bool)
+    chosen[_first_of_each(rows, keys, per_ball)] = True
+    return chosen
+
+
+def _first_of_each(rows: Array, keys: list[Array], most: int) -> Array:
+    """The first rows by the later keys, in each group of the first. Only ties sort on."""
+    groups = np.zeros(len(rows), np.intp)
+    for key in keys:
+        order = np.lexsort([key[rows], groups])
+        rows, groups = rows[order], groups[order]
+        is_new = np.ones(len(rows), bool)
+        is_new[1:] = (groups[1:] != groups[:-1]) | (key[rows[1:]] != key[rows[:-1]])
+        groups = np.flatnonzero(is_new)[is_new.cumsum() - 1]  # where each row's ties begin
+        owners = keys[0][rows]
+        in_time = groups - owners.searchsorted(owners) < most
+        if in_time.all() and is_new.all():
+            break
+        rows, groups = rows[in_time], groups[in_time]
+    owners = keys[0][rows]
+    return rows[np.arange(len(rows)) - owners.searchsorted(owners) < most]

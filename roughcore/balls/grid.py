@@ -1,0 +1,73 @@
+"""A table's coordinates as integers, whose sums do not depend on the order of the rows."""
+
+import math
+
+import numpy as np
+
+from roughcore._common.capacity import check_fits
+from roughcore._common.types import Array, Attributes
+from roughcore.balls.embedding import Embedding
+from roughcore.table import DecisionTable
+from roughcore.table.scaling import Ranges, stack_numbers
+
+GRID_BITS = 30
+SLACK = 16
+"""Cells by which a length may be off: both objects of a pair lie exactly on its mean radius."""
+
+CELLS_PER_SLAB = 2**16
+BYTES_PER_CELL = 24
+"""The grid, the kernel's two copies of it, and the search for the objects that a ball holds."""
+
+
+class Grid:
+    def __init__(self, table: DecisionTable, attributes: Attributes, scale: bool) -> None:
+        self.embedding = embedding = Embedding(table, attributes)
+        self.labels, self.n_rows, self._scale = table._labels, table.n_rows, scale
+        check_fits(
+            BYTES_PER_CELL * embedding.n_axes * self.n_rows,
+            f"{self.n_rows:,} rows on {embedding.n_axes:,} axes (numbers and nominal levels)",
+            "leave out the nominal attributes that have the most levels",
+        )
+        self.cells = np.empty((embedding.n_axes, self.n_rows), np.int32)
+        self._origin = np.zeros(embedding.n_axes)
+
+        numeric = [j for j, levels in enumerate(embedding.levels) if levels is None]
+        nominal = [j for j, levels in enumerate(embedding.levels) if levels is not None]
+        step = max(CELLS_PER_SLAB // self.n_rows, 1)
+        slabs = [numeric[start : start + step] for start in range(0, len(numeric), step)]
+        self.cells_per_unit = 2.0**GRID_BITS
+        if not scale:
+            spans = [self._numbers(slab)[1].spans.max() for slab in slabs]
+            widest = max([*spans, 1 if nominal else 1e-150])
+            self.cells_per_unit /= 2.0 ** math.ceil(math.log2(widest))
+        for slab in slabs:
+            self._place_numbers(slab)
+        for attribute in nominal:
+            first, stop = embedding.first_axes[attribute : attribute + 2]
+            is_level = embedding.columns[attribute].data == np.arange(stop - first)[:, None]
+            np.multiply(is_level, np.int32(round(self.cells_per_unit)), out=self.cells[first:stop])
+
+    def _numbers(self, slab: list[int]) -> tuple[Array, Ranges]:
+        columns = [self.embedding.columns[attribute] for attribute in slab]
+        values = stack_numbers(columns, self.n_rows)
+        for attribute, cells, column in zip(slab, values, columns, strict=True):
+            if column.has_missing:
+                self.embedding.fill_gaps(attribute, cells)
+        return values, Ranges.of(values, [column.name for column in columns])
+
+    def _place_numbers(self, slab: list[int]) -> None:
+        (values, ranges), axes = self._numbers(slab), self.embedding.first_axes[slab]
+        values -= ranges.lows[:, None]
+        if self._scale:
+            self.embedding.lows[axes], self.embedding.divisors[axes] = ranges.lows, ranges.divisors
+            values /= ranges.divisors[:, None]
+        else:
+            self._origin[axes] = ranges.lows
+        values *= self.cells_per_unit
+        self.cells[axes] = np.rint(values, out=values)
+
+    def in_units(self, centers: Array) -> Array:
+        """From cells, in place."""
+        centers /= self.cells_per_unit
+        centers += self._origin
+        return centers
