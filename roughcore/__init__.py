@@ -8,7 +8,7 @@ from roughcore import _kernels  # noqa: F401  (says how to build an unbuilt chec
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from roughcore import classical, neighborhood, reference
+    from roughcore import balls, classical, neighborhood, reference
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
@@ -19,6 +19,7 @@ __all__ = [
     "DecisionTable",
     "Reducts",
     "Selection",
+    "balls",
     "classical",
     "discretize",
     "neighborhood",

@@ -5,7 +5,7 @@ Functions have the fast path's names and arguments, so either can be checked aga
 progress are accepted and ignored.
 """
 
-from roughcore.reference import classical, neighborhood
+from roughcore.reference import balls, classical, neighborhood
 from roughcore.reference.discretization import discretize
 
-__all__ = ["classical", "discretize", "neighborhood"]
+__all__ = ["balls", "classical", "discretize", "neighborhood"]
