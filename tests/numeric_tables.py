@@ -5,8 +5,10 @@ import inspect
 import numpy as np
 from hypothesis import strategies as st
 from tables import generators
+from typer.testing import CliRunner
 
 import roughcore as rc
+from roughcore.cli import app
 
 QUALITY_TABLES = ["wine", "wdbc", "sonar", "satimage", "page-blocks"]
 
@@ -76,6 +78,10 @@ def assert_same_arguments(package, reference):
     for name in package.__all__:
         if inspect.isfunction(fast := getattr(package, name)):
             assert arguments(fast) == arguments(getattr(reference, name)), name
+
+
+def run_reducts(examples, flags):
+    return CliRunner().invoke(app, ["reducts", str(examples / "wine.csv"), *flags.split()])
 
 
 def interrupted(python, call):

@@ -12,16 +12,15 @@ from numeric_tables import (
     interrupted,
     mixed_tables,
     read_numeric,
+    run_reducts,
     selection_quality,
 )
 from scipy.spatial.distance import cdist
 from tables import THREADS, generators, subsets, symbolic_tables
-from typer.testing import CliRunner
 
 import roughcore as rc
 from roughcore import neighborhood
 from roughcore._common import capacity
-from roughcore.cli import app
 from roughcore.neighborhood import profiles
 from roughcore.reference import neighborhood as reference
 
@@ -311,10 +310,6 @@ def test_results_pickle_print_and_report(examples):
 
 def test_ctrl_c(python):
     assert interrupted(python, "neighborhood.reduct(table)")
-
-
-def run_reducts(examples, flags):
-    return CliRunner().invoke(app, ["reducts", str(examples / "wine.csv"), *flags.split()])
 
 
 def test_the_command(examples):

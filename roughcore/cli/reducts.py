@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from roughcore.table import DecisionTable
 
 Measure = Literal["gini", "entropy", "dependency", "johnson", "complementary"]
-Method = Literal["classical", "neighborhood"]
+Method = Literal["classical", "neighborhood", "balls"]
 Metric = Literal["manhattan", "euclidean", "chebyshev"]
 Preserve = Literal["positive_region", "generalized_decision", "distribution", "ordinary"]
 Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
@@ -24,6 +24,7 @@ CLASSICAL_ONLY = "find_all shortest count max_size limit epsilon preserve missin
 OPTIONS_OF = {
     "classical": ["measure", *CLASSICAL_ONLY.split()],
     "neighborhood": ["measure", "radius", "precision", "metric", "scale"],
+    "balls": ["purity", "min_size", "scale"],
 }
 
 
@@ -80,8 +81,14 @@ def reducts(
         float, typer.Option(help="Neighborhoods: the share of one that must have its row's class.")
     ] = 1.0,
     metric: Annotated[Metric, typer.Option(help="Neighborhoods: the distance.")] = "manhattan",
+    purity: Annotated[
+        float, typer.Option(help="Balls: the share of its largest class at which one is pure.")
+    ] = 1.0,
+    min_size: Annotated[
+        str, typer.Option(metavar="N", help="Balls: one with fewer rows is not split.")
+    ] = "auto",
     scale: Annotated[
-        bool, typer.Option(help="Neighborhoods: first scale numbers to the range from 0 to 1.")
+        bool, typer.Option(help="Neighborhoods and balls: first scale numbers to between 0 and 1.")
     ] = True,
     threads: Threads = None,
     as_json: AsJson = False,
@@ -93,6 +100,10 @@ def reducts(
         settings |= {"metric": metric, "scale": scale, "measure": measure or "dependency"}
         _neighborhood_reduct(table, settings, threads, as_json)
         return
+    if method == "balls":
+        settings = {"purity": purity, "min_size": _number_or_auto("--min-size", min_size, int)}
+        _ball_reduct(table, settings | {"scale": scale}, threads, as_json)
+        return
     measure = measure or "gini"
     if find_all + shortest + count + bool(epsilon) > 1:
         raise ValueError("give only one of --all, --shortest, --count and --epsilon")
@@ -100,7 +111,8 @@ def reducts(
         raise ValueError("--max-size goes with --all or --count")
     table = _symbolic(table, discretize, bins, threads)
     options: dict[str, Any] = {"missing": missing, "n_threads": threads}
-    result = _facts(table, method) | {
+    result: dict[str, Any] = {
+        **_facts(table, method),
         "dependency": rc.classical.dependency(table, **options),
         "core": rc.classical.core(table, preserve=preserve, **options),
     }
@@ -194,6 +206,21 @@ def _neighborhood_reduct(
         note("the complementary search often keeps too few attributes; dependency selects better")
     model = f"Neighborhoods: {used['metric']} distance, radius {used['radius']:.4g}"
     _show_numeric(table, "neighborhood", model, found, regions, as_json)
+
+
+def _ball_reduct(
+    table: "DecisionTable", settings: dict[str, Any], threads: int | None, as_json: bool
+) -> None:
+    options: dict[str, Any] = settings | {"n_threads": threads, "progress": True}
+    found = rc.balls.reduct(table, **options)
+    regions = [
+        rc.balls.positive_region(table, part, membership="assigned", **options)
+        for part in (None, found)
+    ]
+    model = "Granular balls: purity {purity:g}, split from {min_size} rows up".format_map(
+        found.parameters
+    )
+    _show_numeric(table, "balls", model, found, regions, as_json)
 
 
 def _show_numeric(
