@@ -1,6 +1,7 @@
 import json
 import pickle
 from dataclasses import astuple
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from tables import THREADS, generators, subsets, symbolic_tables
 import roughcore as rc
 from roughcore import neighborhood
 from roughcore._common import capacity
-from roughcore.neighborhood import profiles
+from roughcore.neighborhood import conflicts, profiles
 from roughcore.reference import neighborhood as reference
 
 METRICS = {"manhattan": "cityblock", "euclidean": "euclidean", "chebyshev": "chebyshev"}
@@ -146,6 +147,17 @@ def test_reducts(table, radius, options, goal):
             neighborhood.reduct(table, **options)
     else:
         assert neighborhood.reduct(table, **options).order == expected
+        for most_pairs in (-1, 12):  # the list of conflicts is never used, or only late
+            with mock.patch.multiple(conflicts, PAIRS_PER_ROW=0, FREE_PAIRS=most_pairs):
+                assert neighborhood.reduct(table, **options).order == expected
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_wide_tables(metric):
+    X = np.random.default_rng(0).random((12, 1_000))
+    table = rc.DecisionTable(X, [0, 1] * 6)
+    assert np.isclose(*both("auto_radius", table, metric=metric))
+    assert 0 < len(neighborhood.reduct(table, metric=metric)) < 30
 
 
 @given(mixed_tables(), RADII, SPACES)

@@ -89,9 +89,9 @@ class Space:
         return Search(self, queries, len(positions), len(axes), len(widths), places)
 
     def around_positions(self, tree: PointTree, radius: float, positions: Array) -> "Search":
-        """Queries for some positions of a tree over all axes."""
-        queries = Queries(tree, np.array([self.n_axes], np.intp), np.array([radius]), positions)
-        return Search(self, queries, len(positions), self.n_axes)
+        """Queries for some positions in the tree's order of rows."""
+        queries = Queries(tree, np.array([tree.width], np.intp), np.array([radius]), positions)
+        return Search(self, queries, len(positions), tree.width)
 
     def around_centers(self, tree: PointTree, centers: Array, radii: Array) -> "Search":
         """Queries for centers within the ranges of all axes, which must be plain."""
@@ -147,10 +147,12 @@ class Search:
         self.census(report, counts)
         return counts
 
-    def lists(self, report: Report = silent, slots: Array | None = None) -> tuple[Array, Array]:
+    def lists(
+        self, report: Report = silent, slots: Array | None = None, *, enemies_only: bool = False
+    ) -> tuple[Array, Array]:
         """Where each list of neighbors starts, and their rows. `slots` reorders the queries."""
         receipts = np.empty((self._n_queries, 2), np.int64)
-        self._run(self._queries.store, report, receipts)
+        self._run(self._queries.store, report, receipts, enemies_only)
         starts = np.zeros(self._n_queries + 1, np.int64)
         starts[1:][slice(None) if slots is None else slots] = receipts[:, 0]
         starts.cumsum(out=starts)

@@ -1,7 +1,9 @@
 # Dividing one ball by k-means. A "team" of several threads shares the rows of a large ball.
 
 cdef enum:
-    CHUNK = 512
+    BLOCKS_PER_CHUNK = 16
+    CHUNK = BLOCKS_PER_CHUNK * BLOCK
+    MOST_MOVED_SINGLY = 4
     SLAB_STEPS = 1 << 28  # between two looks at Ctrl-C
 
 cdef double COINCIDENT = 16  # cells between starting centers that are taken as one
@@ -16,11 +18,15 @@ cdef struct Clusters:
     double* planes     # [cluster]: the way from center 0, then the midpoint's place along it
     double tie
     int32_t* of_object
+    # Two clusters take a bit for each object instead, and try single precision first.
+    uint32_t* in_second
+    float* rough_plane
+    float doubt
 
 
 cdef struct Worker:
     Clusters clusters
-    int64_t* changes   # to the tallies, and after them the number of objects that moved
+    int64_t* changes   # to the tallies, and after them a count that is 0 if nothing moved
     int64_t work
     Buffer* waiting
     Buffer* final
@@ -41,6 +47,12 @@ cdef double set_planes(Clusters* clusters, Py_ssize_t width) noexcept nogil:
             length += plane[a] * plane[a]
         plane[width], longest = middle / 2, max(longest, length)
     clusters.tie = TIE * sqrt(longest)
+    plane, length = clusters.planes + clusters.stride, 0
+    for a in range(width + 1 if clusters.k == 2 else 0):
+        clusters.rough_plane[a] = plane[a]
+        length += fabs(plane[a]) * (2.0 ** 30 if a < width else 1)
+    # Each operation rounds by at most 2**-24 of that length.
+    clusters.doubt = 2 * clusters.tie + 1.01 * (width + 4) * 2.0 ** -24 * length
     return sqrt(longest)
 
 
@@ -147,49 +159,120 @@ cdef inline void choose_clusters(
             to_beat[lane] = gains[lane] + tie if gains[lane] > to_beat[lane] else to_beat[lane]
 
 
+cdef inline void move_object(
+    const int32_t* cells, Py_ssize_t step, Py_ssize_t width, int64_t* left, int64_t* joined
+) noexcept nogil:
+    cdef Py_ssize_t a
+    for a in range(width):
+        left[a] -= cells[a * step]
+        joined[a] += cells[a * step]
+    left[width] -= 1
+    joined[width] += 1
+
+
+cdef inline uint32_t objects_in(Py_ssize_t n) noexcept nogil:
+    return <uint32_t>((<uint64_t>1 << min(n, <Py_ssize_t>BLOCK)) - 1)
+
+
+cdef inline uint32_t choose_second(
+    const int32_t* cells, Py_ssize_t step, Py_ssize_t width, const Clusters* clusters, uint32_t real
+) noexcept nogil:
+    """Single precision decides a block, unless one of its real objects is too near the plane."""
+    cdef float gains[BLOCK]
+    cdef int32_t exact[BLOCK]
+    cdef const float* plane = clusters.rough_plane
+    cdef Py_ssize_t a, lane
+    for lane in range(BLOCK):
+        gains[lane] = -plane[width]
+    for a in range(width):
+        for lane in range(BLOCK):
+            gains[lane] += plane[a] * <float>cells[a * step + lane]
+    cdef uint32_t second = real & floats_above(gains, clusters.doubt)
+    if second != real & floats_above(gains, -clusters.doubt):
+        choose_clusters(cells, step, width, clusters, exact)
+        second = 0
+        for lane in range(BLOCK):
+            second |= <uint32_t>exact[lane] << <int>lane
+    return second & real
+
+
+cdef void reassign_two(
+    const Objects* objects, Ball ball, const Clusters* clusters, Py_ssize_t start, int64_t* changes
+) noexcept nogil:
+    cdef uint32_t new[BLOCKS_PER_CHUNK]
+    cdef int32_t signs[BLOCK]
+    cdef uint32_t* old = clusters.in_second + start // BLOCK
+    cdef const int32_t* cells = column_of(objects, ball, 0) + start
+    cdef Py_ssize_t width = objects.width, stride = clusters.stride, step = ball.size
+    cdef Py_ssize_t a, block, lane, n = min(ball.size - start, <Py_ssize_t>CHUNK)
+    cdef Py_ssize_t n_blocks = (n + BLOCK - 1) // BLOCK
+    cdef uint32_t moved, side
+    cdef int64_t total
+    for block in range(n_blocks):
+        new[block] = choose_second(
+            cells + block * BLOCK, step, width, clusters, objects_in(n - block * BLOCK)
+        )
+    for block in range(n_blocks):
+        moved = new[block] ^ old[block]
+        if not moved:
+            continue
+        changes[2 * stride] += 1
+        if popcount(moved) > MOST_MOVED_SINGLY:
+            for lane in range(BLOCK):
+                signs[lane] = (new[block] >> <int>lane & 1) - (old[block] >> <int>lane & 1)
+            for a in range(width + 1):
+                total = popcount(new[block]) - popcount(old[block])
+                if a < width:
+                    total = 0
+                    for lane in range(BLOCK):
+                        total += <int32_t>(signs[lane] * cells[a * step + block * BLOCK + lane])
+                changes[a] -= total
+                changes[stride + a] += total
+            moved = 0
+        while moved:
+            lane, moved = lowest_bit(moved), moved & (moved - 1)
+            side = new[block] >> lane & 1
+            move_object(
+                cells + block * BLOCK + lane,
+                step,
+                width,
+                changes + (1 - side) * stride,
+                changes + side * stride,
+            )
+        old[block] = new[block]
+
+
 cdef void reassign(
     const Objects* objects, Ball ball, const Clusters* clusters, Py_ssize_t start, int64_t* changes
 ) noexcept nogil:
     """One chunk. Only the objects that move touch the tallies."""
+    if clusters.k == 2:
+        reassign_two(objects, ball, clusters, start, changes)
+        return
     cdef int32_t new[CHUNK]
     cdef int32_t* old = clusters.of_object + start
     cdef const int32_t* cells = column_of(objects, ball, 0) + start
     cdef Py_ssize_t width = objects.width, stride = clusters.stride, step = ball.size
-    cdef Py_ssize_t a, i, block, n = min(ball.size - start, <Py_ssize_t>CHUNK)
-    cdef int32_t n_moved = 0
-    cdef uint32_t moved
-    cdef int64_t total
-    for block in range((n + BLOCK - 1) // BLOCK):
-        choose_clusters(cells + block * BLOCK, step, width, clusters, new + block * BLOCK)
+    cdef Py_ssize_t i, n = min(ball.size - start, <Py_ssize_t>CHUNK)
+    for i in range((n + BLOCK - 1) // BLOCK):
+        choose_clusters(cells + i * BLOCK, step, width, clusters, new + i * BLOCK)
     for i in range(n):
-        n_moved += new[i] != old[i]
-    if not n_moved:
-        return
-    changes[clusters.k * stride] += n_moved
-    if clusters.k == 2 and n_moved > 8 + n // 8:
-        for a in range(width + 1):
-            total = 0
-            if a < width:
-                for i in range(n):
-                    total += <int32_t>((new[i] - old[i]) * cells[a * step + i])
-            else:
-                total = sum_of(new, n) - sum_of(old, n)
-            changes[a] -= total
-            changes[stride + a] += total
-    else:
-        for block in range((n + BLOCK - 1) // BLOCK):
-            moved = 0
-            for i in range(BLOCK):
-                moved |= <uint32_t>(new[block * BLOCK + i] != old[block * BLOCK + i]) << <int>i
-            while moved and block * BLOCK + lowest_bit(moved) < n:
-                i = block * BLOCK + lowest_bit(moved)
-                moved &= moved - 1
-                for a in range(width):
-                    changes[old[i] * stride + a] -= cells[a * step + i]
-                    changes[new[i] * stride + a] += cells[a * step + i]
-                changes[old[i] * stride + width] -= 1
-                changes[new[i] * stride + width] += 1
-    memcpy(old, new, 4 * n)
+        if new[i] != old[i]:
+            move_object(
+                cells + i, step, width, changes + old[i] * stride, changes + new[i] * stride
+            )
+            old[i] = new[i]
+            changes[clusters.k * stride] += 1
+
+
+cdef void pack_clusters(Clusters* clusters, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t block, lane
+    cdef uint32_t bits
+    for block in range((n + BLOCK - 1) // BLOCK):
+        bits = 0
+        for lane in range(BLOCK):
+            bits |= <uint32_t>(clusters.of_object[block * BLOCK + lane] != 0) << <int>lane
+        clusters.in_second[block] = bits & objects_in(n - block * BLOCK)
 
 
 cdef int check_signals() except -1 with gil:
@@ -199,7 +282,7 @@ cdef int check_signals() except -1 with gil:
 cdef int64_t reassign_all(
     const Objects* objects, Ball ball, Worker* workers, int team
 ) except -1 nogil:
-    """Returns how many objects moved. A team of 0 is one thread inside a parallel loop."""
+    """Returns 0 if no object moved. A team of 0 is one thread inside a parallel loop."""
     cdef Clusters* clusters = &workers.clusters
     cdef Py_ssize_t t, i, last, first = 0, n_tallies = clusters.k * clusters.stride
     cdef Py_ssize_t n_chunks = (<Py_ssize_t>ball.size + CHUNK - 1) // CHUNK
@@ -229,8 +312,8 @@ cdef void order_by_cluster(
     """Stable, which keeps each child sorted by label."""
     cdef Py_ssize_t i, c, first = 0, second = clusters.tallies[clusters.stride - 1]
     if clusters.k == 2:  # counters in registers do not wait for each other
-        for i in range(n):
-            c = clusters.of_object[i]
+        for i in range(0 if HAS_COMPRESS else n):
+            c = clusters.in_second[i // BLOCK] >> (i % BLOCK) & 1
             order[first + c * (second - first)] = i
             first, second = first + 1 - c, second + c
         return
@@ -254,13 +337,19 @@ cdef void move_column(
     const Objects* objects, Ball ball, const Clusters* clusters, const int32_t* order, Py_ssize_t a
 ) noexcept nogil:
     cdef Ball child = Ball(ball.start, 0, 1 - ball.side)
-    cdef Py_ssize_t c
+    cdef const int32_t* source = column_of(objects, ball, a)
+    cdef int32_t* target
+    cdef Py_ssize_t c, block
+    cdef uint32_t choice
     for c in range(clusters.k):
         child.start += child.size
         child.size = clusters.tallies[(c + 1) * clusters.stride - 1]
-        gather(
-            column_of(objects, child, a),
-            column_of(objects, ball, a),
-            order + (child.start - ball.start),
-            child.size,
-        )
+        target = column_of(objects, child, a)
+        if not HAS_COMPRESS or clusters.k > 2:
+            gather(target, source, order + (child.start - ball.start), child.size)
+            continue
+        for block in range((<Py_ssize_t>ball.size + BLOCK - 1) // BLOCK):
+            choice = clusters.in_second[block] if c else ~clusters.in_second[block]
+            choice &= objects_in(ball.size - block * BLOCK)
+            copy_chosen(target, source + block * BLOCK, choice)
+            target += popcount(choice)

@@ -8,11 +8,12 @@ ball, and take small balls whole. Nothing depends on the order of the rows or on
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, fabs, sqrt
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from roughcore._kernels.memory cimport Buffer, Buffers, append
-from roughcore._kernels.simd cimport lowest_bit
+from roughcore._kernels.shorts cimport HAS_COMPRESS, copy_chosen, floats_above
+from roughcore._kernels.simd cimport lowest_bit, popcount
 
 import numpy as np
 
@@ -82,10 +83,12 @@ cdef class Splitter:
         cdef Py_ssize_t room = self.most_clusters * (width + 1) + 1
         for t in range(n_threads):
             worker = &self.workers[t]
-            worker.changes = <int64_t*>self.allocate(4 * 8 * room)
+            worker.changes = <int64_t*>self.allocate(5 * 8 * room)
             worker.clusters.tallies = worker.changes + room
             worker.clusters.centers = <double*>worker.changes + 2 * room
             worker.clusters.planes = <double*>worker.changes + 3 * room
+            worker.clusters.rough_plane = <float*>(worker.changes + 4 * room)
+            worker.clusters.in_second = <uint32_t*>self.allocate(n // 8)
             worker.clusters.stride = width + 1
             worker.waiting, worker.final = &self.lists.items[2 * t], &self.lists.items[2 * t + 1]
         for a in prange(width, nogil=True, num_threads=n_threads):
@@ -120,6 +123,8 @@ cdef class Splitter:
         if set_planes(clusters, width) <= COINCIDENT:
             start_from_farthest(objects, ball, clusters)
             set_planes(clusters, width)
+        if clusters.k == 2:
+            pack_clusters(clusters, ball.size)
         for iteration in range(self.max_iter):
             # The first pass starts from centers that need not be the means of the clusters.
             if not reassign_all(objects, ball, worker, team) and iteration:

@@ -14,6 +14,18 @@ cdef enum Kind:
     NOMINAL  # codes
 
 
+cdef double MISSING_VALUE = 1e300
+
+
+cdef inline double apart_from(Kind kind) noexcept nogil:
+    return INFINITY if kind == PLAIN else 0.5 if kind == NOMINAL else MISSING_VALUE / 2
+
+
+cdef inline double gap_between(double first, double second, double apart) noexcept nogil:
+    cdef double gap = fabs(first - second)
+    return 1 if gap >= apart else gap
+
+
 cdef struct Axis:
     const double* values
     double low

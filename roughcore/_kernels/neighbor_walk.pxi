@@ -93,13 +93,13 @@ cdef double exact_distance(
     cdef const Tree* tree = search.tree
     cdef Py_ssize_t a, row = tree.rows[position]
     cdef Py_ssize_t origin = tree.rows[search.positions[query]] if search.positions else 0
-    cdef double gap, total = 0
+    cdef double own, gap, total = 0
     for a in range(width):
         if search.positions:
-            gap = fabs(tree.axes[a].values[origin] - tree.axes[a].values[row])
+            own = tree.axes[a].values[origin]
         else:
-            gap = fabs(search.centers[query * tree.width + a] - tree.axes[a].values[row])
-        gap = 1 if gap >= tree.axes[a].apart else gap
+            own = search.centers[query * tree.width + a]
+        gap = gap_between(own, tree.axes[a].values[row], tree.axes[a].apart)
         if search.metric == CHEBYSHEV:
             total = max(total, gap)
         else:

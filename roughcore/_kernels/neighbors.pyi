@@ -4,6 +4,7 @@ MISSING: float
 
 class PointTree:
     rows: Array
+    width: int
     def __init__(
         self,
         values: Array,
@@ -34,7 +35,20 @@ class Queries:
     def find_enemy(self, start: int, stop: int, counts: Array) -> None: ...
     def nearest(self, start: int, stop: int, distances: Array) -> None: ...
     def census(self, start: int, stop: int, fields: Array, by_class: Array | None) -> None: ...
-    def store(self, start: int, stop: int, receipts: Array) -> None: ...
+    def store(self, start: int, stop: int, receipts: Array, enemies_only: bool) -> None: ...
     def write(
         self, start: int, stop: int, receipts: Array, offsets: Array, target: Array
     ) -> None: ...
+
+def pairs_left(
+    values: Array,
+    kinds: Array,
+    axes: Array,
+    rows: Array,
+    starts: Array,
+    partners: Array,
+    rooms: Array,
+    counts: Array,
+    n_threads: int,
+) -> None: ...
+def gaps(cells: Array, kind: int, rows: Array, partners: Array) -> Array: ...

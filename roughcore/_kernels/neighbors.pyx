@@ -24,8 +24,9 @@ import numpy as np
 include "neighbor_tree.pxi"
 include "neighbor_walk.pxi"
 include "neighbor_hits.pxi"
+include "neighbor_pairs.pxi"
 
-MISSING = 1e300
+MISSING = MISSING_VALUE
 
 cdef enum:
     THREADED_ROWS = 1024
@@ -52,6 +53,7 @@ cdef class PointTree:
     cdef MetricNumber metric
     cdef int n_threads
     cdef readonly object rows
+    cdef readonly Py_ssize_t width
 
     def __init__(
         self,
@@ -73,23 +75,24 @@ cdef class PointTree:
         cdef double span = 0, diameter = 0
         cdef Axis* axis
         self.memory, self.kept_alive = Buffers(MOST_LEVELS + 1), (values, labels, class_starts)
-        self.metric, self.n_threads = <MetricNumber>metric, n_threads
+        self.metric, self.n_threads, self.width = <MetricNumber>metric, n_threads, len(axes)
         tree.width, tree.labels, tree.class_starts = len(axes), &labels[0], &class_starts[0]
         tree.axes = <Axis*>allocate(self.memory, MOST_LEVELS, tree.width * sizeof(Axis))
         for a, column in enumerate(axes):
             axis = &tree.axes[a]
-            axis[0] = Axis(&values[column, 0], lows[column], INFINITY, 0, <Kind>kinds[column])
+            axis[0] = Axis(&values[column, 0], lows[column], 0, 0, <Kind>kinds[column])
+            axis.apart = apart_from(axis.kind)
             if axis.kind == PLAIN:
                 span = max(span, spans[column])
                 diameter += spans[column]
                 continue
             diameter += 1
             if axis.kind == NOMINAL:
-                axis.apart, axis.apart_on_grid = 0.5, twin(1)
+                axis.apart_on_grid = twin(1)
                 tree.is_lossy |= spans[column] > TOP_CELL
                 span = max(span, 1.0)
             else:  # known values take the lower half of the grid, and missing its last cell
-                axis.apart, axis.apart_on_grid = MISSING / 2, twin(TOP_CELL // 2 + 1)
+                axis.apart_on_grid = twin(TOP_CELL // 2 + 1)
                 span = max(span, 1.0, 2.001 * spans[column])
                 diameter += spans[column]
         if metric == MANHATTAN:  # sums have twice the room of coordinates
@@ -254,10 +257,10 @@ cdef class Queries:
             out.extra, out.n_classes = &by_class[0, 0], by_class.shape[1]
         self.run(ALL_HITS, False, start, stop, use_census, &out)
 
-    def store(self, Py_ssize_t start, Py_ssize_t stop, int64_t[:, ::1] receipts):
+    def store(self, Py_ssize_t start, Py_ssize_t stop, int64_t[:, ::1] receipts, bint enemies_only):
         """Keep the hits for `write`. A receipt is the number of neighbors and where they are."""
         cdef Output out = Output(&receipts[0, 0], self.stored.items, 0, 0)
-        self.run(ALL_HITS, False, start, stop, use_storage, &out)
+        self.run(ALL_HITS, enemies_only, start, stop, use_storage, &out)
 
     def write(
         self,

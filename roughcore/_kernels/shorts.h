@@ -73,15 +73,40 @@ static inline uint32_t at_most(shorts_t a, shorts_t b) {
 }
 #endif
 
-/* Copy the chosen ones of SHORTS numbers. May write as many as SHORTS. */
+/* Copy the chosen ones of SHORTS numbers. Where HAS_COMPRESS is 0, this is a scalar loop. */
 static inline void copy_chosen(int32_t *target, const int32_t *source, uint32_t choice) {
 #ifdef __AVX512BW__
-    store(target, _mm512_maskz_compress_epi32(choice, load(source)));
-    target += popcount(choice & 0xffff);
-    store(target, _mm512_maskz_compress_epi32(choice >> 16, load(source + 16)));
+#define HAS_COMPRESS 1
+    for (int half = 0; half < 2; half++, source += 16, choice >>= 16) {
+        int n = popcount(choice & 0xffff);
+        __m512i chosen = _mm512_maskz_compress_epi32(choice, load(source));
+        _mm512_mask_storeu_epi32(target, (1u << n) - 1, chosen);
+        target += n;
+    }
 #else
+#define HAS_COMPRESS 0
     for (; choice; choice &= choice - 1) *target++ = source[lowest_bit(choice)];
 #endif
+}
+
+/* The choice of those among 32 numbers that are above a bound. */
+static inline uint32_t floats_above(const float *numbers, float bound) {
+    uint32_t choice = 0;
+#if defined(__AVX512F__)
+    for (int i = 0; i < 32; i += 16)
+        choice |= (uint32_t)_mm512_cmplt_ps_mask(_mm512_set1_ps(bound), _mm512_loadu_ps(numbers + i)) << i;
+#elif defined(__AVX2__)
+    for (int i = 0; i < 32; i += 8) {
+        __m256 above = _mm256_cmp_ps(_mm256_set1_ps(bound), _mm256_loadu_ps(numbers + i), _CMP_LT_OQ);
+        choice |= (uint32_t)_mm256_movemask_ps(above) << i;
+    }
+#elif defined(SHORTS_OP)
+    for (int i = 0; i < 32; i += 4)
+        choice |= (uint32_t)_mm_movemask_ps(_mm_cmplt_ps(_mm_set1_ps(bound), _mm_loadu_ps(numbers + i))) << i;
+#else
+    for (int i = 0; i < 32; i++) choice |= (uint32_t)(numbers[i] > bound) << i;
+#endif
+    return choice;
 }
 
 #endif

@@ -5,6 +5,7 @@ cdef extern from "shorts.h" nogil:
     ctypedef struct shorts_t:
         pass
     enum: SHORTS
+    enum: HAS_COMPRESS
 
     shorts_t load_shorts(const uint16_t* numbers)
     shorts_t spread(uint32_t twin)
@@ -18,6 +19,7 @@ cdef extern from "shorts.h" nogil:
     shorts_t replace_from(shorts_t numbers, shorts_t limit, shorts_t other)
     uint32_t at_most(shorts_t a, shorts_t b)
     void copy_chosen(int32_t* target, const int32_t* source, uint32_t choice)
+    uint32_t floats_above(const float* numbers, float bound)
 
 
 cdef inline uint32_t twin(uint32_t number) noexcept nogil:

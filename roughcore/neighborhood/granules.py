@@ -21,6 +21,8 @@ BYTES_PER_PAIR = 13
 ROWS_PER_SAMPLE = 97
 MOST_SAMPLES = 4000
 AUTO_SHARE = 0.25
+AUTO_ATTRIBUTES = 25
+"""A quarter of the distance takes a quarter of the attributes to cover: too many if thousands."""
 
 
 def neighborhoods(
@@ -115,7 +117,10 @@ def auto_radius(
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> float:
-    """A quarter of the median distance from a row to the nearest row that differs from it."""
+    """A quarter of the median distance from a row to the nearest row that differs from it.
+
+    In a wide table it is less: no more than the part of that distance which 25 attributes make.
+    """
     with reporting(progress) as report:
         return choose_radius(
             Geometry.unlabelled(table, attributes, metric, scale, n_threads), report
@@ -125,4 +130,6 @@ def auto_radius(
 def choose_radius(space: Geometry, report: Report) -> float:
     search = space.around_rows(space.all, math.inf)
     median = float(np.median(search.nearest(report)[search.places]))
-    return AUTO_SHARE * median if median < math.inf else 0.0
+    power = {"manhattan": 1, "euclidean": 0.5, "chebyshev": 0}[space.metric]
+    share = min(AUTO_SHARE, math.pow(AUTO_ATTRIBUTES / max(space.n_axes, 1), power))
+    return share * median if median < math.inf else 0.0

@@ -1,7 +1,7 @@
 """One reduct of a numeric or mixed table."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.selection import Selection
 from roughcore._common.types import Array, Mask
 from roughcore.neighborhood.approximations import check_precision, reaches_share
+from roughcore.neighborhood.conflicts import ConflictList
 from roughcore.neighborhood.geometry import Geometry
 from roughcore.neighborhood.granules import choose_radius
 from roughcore.neighborhood.measures import information, informations, shannon_from, without_each
@@ -55,13 +56,24 @@ class _PositiveRegion(_Goal):
     def __init__(self, space: Geometry, radius: float, report: Report) -> None:
         super().__init__(space, radius, report)
         self.region = ~self.has_enemy(space.all)
+        self._list: ConflictList | None = None
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
         return not self.has_enemy(attributes, self.region).any()
 
-    def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterator[Array]:
-        waiting = self.region.copy()
-        waiting[self.region] = self.has_enemy(attributes, self.region)
+    def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterable[Array]:
+        if self._list is None:
+            waiting = self.region.copy()
+            waiting[self.region] = self.has_enemy(attributes, self.region)
+            self._list = ConflictList.if_short(self.space, attributes, self.radius, waiting)
+            if self._list is None:
+                return self._search_each(attributes, candidates, waiting)
+        self._list.narrow_to(attributes)
+        return self._list.left_with(candidates, self.report)
+
+    def _search_each(
+        self, attributes: Sequence[int], candidates: Array, waiting: Mask
+    ) -> Iterator[Array]:
         left = self.try_each(
             lambda axes: self.has_enemy(axes, waiting).sum(), attributes, candidates
         )

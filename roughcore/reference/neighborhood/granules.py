@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
+def _as_table(rows: Any) -> DecisionTable:
+    return rows if isinstance(rows, DecisionTable) else DecisionTable(rows, [0] * len(rows))
+
+
 def distances(table: Any, attributes: Attributes, metric: str, scale: bool) -> list[list[float]]:
-    if not isinstance(table, DecisionTable):
-        table = DecisionTable(table, [0] * len(table))
-    axes = []
+    table, axes = _as_table(table), []
     for kind, cells in zip(
         table.select(attributes).kinds, columns_of(table, attributes), strict=True
     ):
@@ -94,4 +96,6 @@ def auto_radius(
     progress: object = False,
 ) -> float:
     rows = distances(table, attributes, metric, scale)
-    return statistics.median(min((d for d in row if d > 0), default=0) for row in rows) / 4
+    median = statistics.median(min((d for d in row if d > 0), default=0) for row in rows)
+    part = 25 / max(len(_as_table(table).select(attributes).attributes), 1)
+    return median * min(1 / 4, {"manhattan": part, "euclidean": math.sqrt(part)}.get(metric, 1))
