@@ -174,26 +174,38 @@ cdef inline uint32_t objects_in(Py_ssize_t n) noexcept nogil:
     return <uint32_t>((<uint64_t>1 << min(n, <Py_ssize_t>BLOCK)) - 1)
 
 
-cdef inline uint32_t choose_second(
-    const int32_t* cells, Py_ssize_t step, Py_ssize_t width, const Clusters* clusters, uint32_t real
+cdef void choose_second(
+    const int32_t* cells,
+    Py_ssize_t step,
+    Py_ssize_t width,
+    const Clusters* clusters,
+    Py_ssize_t n,
+    uint32_t* in_second,
 ) noexcept nogil:
-    """Single precision decides a block, unless one of its real objects is too near the plane."""
-    cdef float gains[BLOCK]
+    """Single precision decides each block of a chunk, unless an object is too near the plane."""
+    cdef float gains[CHUNK]
+    cdef float totals[BLOCK]
     cdef int32_t exact[BLOCK]
     cdef const float* plane = clusters.rough_plane
-    cdef Py_ssize_t a, lane
-    for lane in range(BLOCK):
-        gains[lane] = -plane[width]
-    for a in range(width):
+    cdef Py_ssize_t a, block, lane, n_blocks = (n + BLOCK - 1) // BLOCK
+    cdef uint32_t second, real
+    for block in range(n_blocks):
         for lane in range(BLOCK):
-            gains[lane] += plane[a] * <float>cells[a * step + lane]
-    cdef uint32_t second = real & floats_above(gains, clusters.doubt)
-    if second != real & floats_above(gains, -clusters.doubt):
-        choose_clusters(cells, step, width, clusters, exact)
-        second = 0
+            totals[lane] = -plane[width]
+        for a in range(width):
+            for lane in range(BLOCK):
+                totals[lane] += plane[a] * <float>cells[a * step + block * BLOCK + lane]
         for lane in range(BLOCK):
-            second |= <uint32_t>exact[lane] << <int>lane
-    return second & real
+            gains[block * BLOCK + lane] = totals[lane]
+    for block in range(n_blocks):
+        real = objects_in(n - block * BLOCK)
+        second = real & floats_above(gains + block * BLOCK, clusters.doubt)
+        if second != real & floats_above(gains + block * BLOCK, -clusters.doubt):
+            choose_clusters(cells + block * BLOCK, step, width, clusters, exact)
+            second = 0
+            for lane in range(BLOCK):
+                second |= <uint32_t>exact[lane] << <int>lane
+        in_second[block] = second & real
 
 
 cdef void reassign_two(
@@ -208,10 +220,7 @@ cdef void reassign_two(
     cdef Py_ssize_t n_blocks = (n + BLOCK - 1) // BLOCK
     cdef uint32_t moved, side
     cdef int64_t total
-    for block in range(n_blocks):
-        new[block] = choose_second(
-            cells + block * BLOCK, step, width, clusters, objects_in(n - block * BLOCK)
-        )
+    choose_second(cells, step, width, clusters, n, new)
     for block in range(n_blocks):
         moved = new[block] ^ old[block]
         if not moved:
@@ -333,23 +342,37 @@ cdef inline void gather(
         target[i] = source[order[i]]
 
 
-cdef void move_column(
-    const Objects* objects, Ball ball, const Clusters* clusters, const int32_t* order, Py_ssize_t a
+cdef void move_share(
+    const Objects* objects,
+    Ball ball,
+    const Clusters* clusters,
+    const int32_t* order,
+    Py_ssize_t member,
+    Py_ssize_t team,
 ) noexcept nogil:
+    """Copy a member's share of the objects to the children: the rows that are in its cache."""
     cdef Ball child = Ball(ball.start, 0, 1 - ball.side)
-    cdef const int32_t* source = column_of(objects, ball, a)
+    cdef const int32_t* source
     cdef int32_t* target
-    cdef Py_ssize_t c, block
-    cdef uint32_t choice
+    cdef Py_ssize_t a, c, block, before, n, n_blocks = (<Py_ssize_t>ball.size + BLOCK - 1) // BLOCK
+    cdef Py_ssize_t first = n_blocks * member // team, stop = n_blocks * (member + 1) // team
+    cdef uint32_t choice, flip
     for c in range(clusters.k):
         child.start += child.size
         child.size = clusters.tallies[(c + 1) * clusters.stride - 1]
-        target = column_of(objects, child, a)
         if not HAS_COMPRESS or clusters.k > 2:
-            gather(target, source, order + (child.start - ball.start), child.size)
+            before = child.size * member // team
+            n = child.size * (member + 1) // team - before
+            for a in range(objects.width + 2):
+                source, target = column_of(objects, ball, a), column_of(objects, child, a)
+                gather(target + before, source, order + (child.start - ball.start) + before, n)
             continue
-        for block in range((<Py_ssize_t>ball.size + BLOCK - 1) // BLOCK):
-            choice = clusters.in_second[block] if c else ~clusters.in_second[block]
-            choice &= objects_in(ball.size - block * BLOCK)
-            copy_chosen(target, source + block * BLOCK, choice)
-            target += popcount(choice)
+        before, flip = 0, <uint32_t>(c - 1)
+        for block in range(first):
+            before += popcount(clusters.in_second[block] ^ flip)
+        for a in range(objects.width + 2):
+            source, target = column_of(objects, ball, a), column_of(objects, child, a) + before
+            for block in range(first, stop):
+                choice = (clusters.in_second[block] ^ flip) & objects_in(ball.size - block * BLOCK)
+                copy_chosen(target, source + block * BLOCK, choice)
+                target += popcount(choice)

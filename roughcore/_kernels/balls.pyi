@@ -1,5 +1,9 @@
 from roughcore._common.types import Array
 
+def round_to_cells(
+    values: Array, lows: Array, divisors: Array, cells_per_unit: float, axes: Array, cells: Array
+) -> None: ...
+
 class Splitter:
     def __init__(
         self,

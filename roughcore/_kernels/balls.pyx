@@ -34,6 +34,25 @@ cdef inline void push(Buffer* balls, Ball ball) noexcept nogil:
         slot[0] = ball
 
 
+def round_to_cells(
+    const double[:, ::1] values,
+    const double[::1] lows,
+    const double[::1] divisors,
+    double cells_per_unit,
+    const Py_ssize_t[::1] axes,
+    int32_t[:, ::1] cells,
+):
+    cdef double rounder = 1.5 * 2.0 ** 52  # has no room for a fraction; unlike rint, it vectorizes
+    cdef double low, divisor
+    cdef const double* source
+    cdef int32_t* target
+    cdef Py_ssize_t j, i, n = values.shape[1]
+    for j in range(values.shape[0]):
+        source, target, low, divisor = &values[j, 0], &cells[axes[j], 0], lows[j], divisors[j]
+        for i in range(n):
+            target[i] = <int32_t>((source[i] - low) / divisor * cells_per_unit + rounder - rounder)
+
+
 cdef class Splitter:
     """Some axes of `cells`, of shape (n_axes, n_rows), with `rows` listed by their `labels`.
 
@@ -65,7 +84,7 @@ cdef class Splitter:
         Py_ssize_t max_iter,
         int n_threads,
     ):
-        cdef Py_ssize_t a, t, n = rows.shape[0], width = axes.shape[0]
+        cdef Py_ssize_t a, t, first, stop, n = rows.shape[0], width = axes.shape[0]
         cdef Worker* worker
         self.purity, self.min_size, self.min_radius = purity, min_size, min_radius
         self.every_class, self.greatest_radius = every_class, greatest_radius
@@ -91,10 +110,13 @@ cdef class Splitter:
             worker.clusters.in_second = <uint32_t*>self.allocate(n // 8)
             worker.clusters.stride = width + 1
             worker.waiting, worker.final = &self.lists.items[2 * t], &self.lists.items[2 * t + 1]
-        for a in prange(width, nogil=True, num_threads=n_threads):
-            gather(self.objects.sides[0] + a * n, &cells[axes[a], 0], &rows[0], n)
-        memcpy(self.objects.sides[0] + width * n, &labels[0], 4 * n)
-        memcpy(self.objects.sides[0] + (width + 1) * n, &rows[0], 4 * n)
+        cdef int32_t* whole = self.objects.sides[0]
+        for t in prange(n_threads, nogil=True, num_threads=n_threads, schedule="static"):
+            first, stop = n * t // n_threads, n * (t + 1) // n_threads
+            for a in range(width):
+                gather(whole + a * n + first, &cells[axes[a], 0], &rows[first], stop - first)
+        memcpy(whole + width * n, &labels[0], 4 * n)
+        memcpy(whole + (width + 1) * n, &rows[0], 4 * n)
 
     cdef void* allocate(self, Py_ssize_t n_bytes) except NULL:
         """With room to read a block past the end."""
@@ -116,7 +138,7 @@ cdef class Splitter:
         """Put the children among the waiting balls, or the ball among the final ones."""
         cdef const Objects* objects = &self.objects
         cdef Clusters* clusters = &worker.clusters
-        cdef Py_ssize_t a, c, iteration, width = objects.width
+        cdef Py_ssize_t c, member, iteration, width = objects.width
         cdef int32_t* order = self.order + ball.start
         clusters.of_object = self.cluster_of + ball.start
         start_from_classes(objects, ball, clusters, self.every_class)
@@ -138,11 +160,10 @@ cdef class Splitter:
 
         order_by_cluster(clusters, ball.size, worker.changes, order)
         if team:
-            for a in prange(width + 2, num_threads=team, schedule="dynamic"):
-                move_column(objects, ball, clusters, order, a)
+            for member in prange(team, num_threads=team, schedule="static"):
+                move_share(objects, ball, clusters, order, member, team)
         else:
-            for a in range(width + 2):
-                move_column(objects, ball, clusters, order, a)
+            move_share(objects, ball, clusters, order, 0, 1)
         cdef Ball child = Ball(ball.start, 0, 1 - ball.side)
         for c in range(clusters.k):
             child.start += child.size
@@ -175,7 +196,7 @@ cdef class Splitter:
         cdef Py_ssize_t large = LONE_CELLS // cells_each
         cdef bint any_large = False
         if self.n_threads > 1:
-            large = min(large, max(TEAM_CELLS // cells_each, self.n_rows // (4 * self.n_threads)))
+            large = min(large, max(TEAM_CELLS // cells_each, self.n_rows // (2 * self.n_threads)))
         skipped = np.ones(n_balls, np.uint8)
         cdef unsigned char[::1] is_skipped = skipped
         for t in range(self.n_threads):

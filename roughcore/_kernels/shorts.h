@@ -1,6 +1,6 @@
-/* Intrinsics for vectors of SHORTS unsigned numbers of 16 bits. `difference`, `smaller` and `larger`
-   take numbers below 2^15. A "twin" is one such number in both halves of 32 bits, which
-   processors broadcast straight from memory. A "choice" has one bit for each lane. */
+/* Intrinsics for distances: mostly vectors of SHORTS unsigned numbers of 16 bits. `difference`,
+   `smaller` and `larger` take numbers below 2^15. A "twin" is one number in both halves of 32 bits,
+   which processors broadcast straight from memory. A "choice" has one bit for each lane. */
 #ifndef ROUGHCORE_SHORTS_H
 #define ROUGHCORE_SHORTS_H
 #include "simd.h"
@@ -93,16 +93,19 @@ static inline void copy_chosen(int32_t *target, const int32_t *source, uint32_t 
 static inline uint32_t floats_above(const float *numbers, float bound) {
     uint32_t choice = 0;
 #if defined(__AVX512F__)
+    __m512 bounds = _mm512_set1_ps(bound);
     for (int i = 0; i < 32; i += 16)
-        choice |= (uint32_t)_mm512_cmplt_ps_mask(_mm512_set1_ps(bound), _mm512_loadu_ps(numbers + i)) << i;
+        choice |= (uint32_t)_mm512_cmplt_ps_mask(bounds, _mm512_loadu_ps(numbers + i)) << i;
 #elif defined(__AVX2__)
+    __m256 bounds = _mm256_set1_ps(bound);
     for (int i = 0; i < 32; i += 8) {
-        __m256 above = _mm256_cmp_ps(_mm256_set1_ps(bound), _mm256_loadu_ps(numbers + i), _CMP_LT_OQ);
+        __m256 above = _mm256_cmp_ps(bounds, _mm256_loadu_ps(numbers + i), _CMP_LT_OQ);
         choice |= (uint32_t)_mm256_movemask_ps(above) << i;
     }
 #elif defined(SHORTS_OP)
+    __m128 bounds = _mm_set1_ps(bound);
     for (int i = 0; i < 32; i += 4)
-        choice |= (uint32_t)_mm_movemask_ps(_mm_cmplt_ps(_mm_set1_ps(bound), _mm_loadu_ps(numbers + i))) << i;
+        choice |= (uint32_t)_mm_movemask_ps(_mm_cmplt_ps(bounds, _mm_loadu_ps(numbers + i))) << i;
 #else
     for (int i = 0; i < 32; i++) choice |= (uint32_t)(numbers[i] > bound) << i;
 #endif

@@ -6,6 +6,7 @@ import numpy as np
 
 from roughcore._common.capacity import check_fits
 from roughcore._common.types import Array, Attributes
+from roughcore._kernels.balls import round_to_cells
 from roughcore.balls.embedding import Embedding
 from roughcore.table import DecisionTable
 from roughcore.table.scaling import Ranges, stack_numbers
@@ -57,14 +58,12 @@ class Grid:
 
     def _place_numbers(self, slab: list[int]) -> None:
         (values, ranges), axes = self._numbers(slab), self.embedding.first_axes[slab]
-        values -= ranges.lows[:, None]
         if self._scale:
             self.embedding.lows[axes], self.embedding.divisors[axes] = ranges.lows, ranges.divisors
-            values /= ranges.divisors[:, None]
         else:
             self._origin[axes] = ranges.lows
-        values *= self.cells_per_unit
-        self.cells[axes] = np.rint(values, out=values)
+        divisors = self.embedding.divisors[axes]
+        round_to_cells(values, ranges.lows, divisors, self.cells_per_unit, axes, self.cells)
 
     def in_units(self, centers: Array) -> Array:
         """From cells, in place."""

@@ -17,6 +17,9 @@ from roughcore.table import DecisionTable
 START, SIZE = 0, 1
 """Columns of the kernel's balls."""
 
+FEW_CLASSES = 8
+"""A vector pass for each of so many is quicker than a sort."""
+
 
 class Workbench:
     """What granulations of the same table share."""
@@ -30,10 +33,17 @@ class Workbench:
     ) -> None:
         self.settings, self.n_threads = settings, resolve_threads(n_threads)
         self.grid = Grid(table, attributes, settings.scale)
-        self.ties = TieBreaker(self.grid)
         self.all = range(len(self.grid.embedding.names))
-        rows = self.grid.labels.argsort(kind="stable").astype(np.int32)
-        self.rows_of_class = np.split(rows, self.ties.class_sizes.cumsum()[:-1])
+        self.rows_of_class = _rows_of_each(table._labels, len(table.classes))
+        self.class_sizes = np.array([len(rows) for rows in self.rows_of_class])
+        self.ties = TieBreaker(self.grid, self.class_sizes)
+
+
+def _rows_of_each(labels: Array, n_classes: int) -> list[Array]:
+    if n_classes <= FEW_CLASSES:
+        return [np.flatnonzero(labels == label).astype(np.int32) for label in range(n_classes)]
+    rows = labels.argsort(kind="stable").astype(np.int32)
+    return np.split(rows, np.bincount(labels).cumsum()[:-1])
 
 
 class Granulation:
@@ -50,9 +60,7 @@ class Granulation:
             grid.cells,
             self.axes,
             np.concatenate([bench.rows_of_class[label] for label in self.classes.tolist()]),
-            np.arange(len(self.classes), dtype=np.int32).repeat(
-                bench.ties.class_sizes[self.classes]
-            ),
+            np.arange(len(self.classes), dtype=np.int32).repeat(bench.class_sizes[self.classes]),
             self._purity,
             min(settings.min_size, 2**31),
             self._min_radius,

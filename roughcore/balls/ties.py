@@ -26,8 +26,8 @@ def _has_ties(ranks: Array) -> bool:
 class _Factor:
     """The decision, or a nominal attribute."""
 
-    def __init__(self, codes: Array) -> None:
-        self.codes, self.sizes = codes, np.bincount(codes)
+    def __init__(self, codes: Array, sizes: Array) -> None:
+        self.codes, self.sizes = codes, sizes
         self.by_size = _ranks((-self.sizes).tolist())
         self._sums: dict[int, list[int]] = {}
 
@@ -48,12 +48,11 @@ class _Factor:
 
 
 class TieBreaker:
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, class_sizes: Array) -> None:
         self._cells, self._first_axes = grid.cells, grid.embedding.first_axes.tolist()
-        self._decision = _Factor(grid.labels)
-        self.class_sizes = self._decision.sizes
+        self._decision = _Factor(grid.labels, class_sizes)
         self._nominal = {
-            attribute: _Factor(column.data)
+            attribute: _Factor(column.data, np.bincount(column.data))
             for attribute, column in enumerate(grid.embedding.columns)
             if column.kind == "nominal"
         }
