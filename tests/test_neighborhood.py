@@ -236,6 +236,13 @@ def test_signal_that_no_single_attribute_shows_is_found(radius, goal):
     assert selected == ["x1", "x2"] or (selected and goal and radius == 0.9)
 
 
+def test_a_radius_that_ties_the_first_steps_still_finds_the_signal():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    X = np.c_[rng.random((60, 30)), y[:, None] + rng.normal(0, 0.02, (60, 4))]
+    selected = neighborhood.reduct(rc.DecisionTable(X, y), radius=3).selected
+    assert selected == ["x30", "x31", "x32", "x33"]
+
+
 def test_tables_without_signal_need_no_attribute():
     assert not neighborhood.reduct(rc.DecisionTable(np.ones((5, 2)), [0, 1, 0, 1, 1]))
     assert not neighborhood.reduct(rc.DecisionTable(np.eye(3), [0, 0, 0]))

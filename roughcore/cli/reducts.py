@@ -217,6 +217,8 @@ def _ball_reduct(
         rc.balls.positive_region(table, part, membership="assigned", **options)
         for part in (None, found)
     ]
+    if not found and len(table.classes) > 1 and settings["purity"] < 1 and regions[1].all():
+        note("the whole table is already that pure; raise --purity above its largest class's share")
     model = "Granular balls: purity {purity:g}, split from {min_size} rows up".format_map(
         found.parameters
     )

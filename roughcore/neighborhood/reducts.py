@@ -21,6 +21,7 @@ from roughcore.neighborhood.conflicts import ConflictList
 from roughcore.neighborhood.geometry import Geometry
 from roughcore.neighborhood.granules import choose_radius
 from roughcore.neighborhood.measures import information, informations, shannon_from, without_each
+from roughcore.neighborhood.separation import ThenBySeparation
 from roughcore.table import DecisionTable
 
 MEASURES = ("dependency", "complementary", "entropy")
@@ -188,7 +189,8 @@ def _forward_reduct(
         goal = rough
     else:
         goal = exact if exact.region.any() else fewest
-    return add_then_prune(goal, space.n_axes, report, monotone=not isinstance(goal, _LeastLoss))
+    monotone = not isinstance(goal, _LeastLoss)
+    return add_then_prune(ThenBySeparation(goal, space), space.n_axes, report, monotone=monotone)
 
 
 def reduct(
@@ -211,8 +213,9 @@ def reduct(
     measure : {"dependency", "entropy", "complementary"}
         The first two add the attribute that most improves the positive region or the conditional
         entropy, and then prune. Ties go to the attribute that leaves fewer neighbors of different
-        classes, and then to the first column. "complementary" is Algorithm 1 of Chen et al.
-        (2020) as published, which often keeps a single poor attribute.
+        classes, then to the one that varies most between classes, and then to the first column.
+        "complementary" is Algorithm 1 of Chen et al. (2020) as published, which often keeps a
+        single poor attribute.
     precision : float above 0.5, up to 1
         With "dependency": the share of a positive row's neighborhood that has its class.
     metric, scale
@@ -228,15 +231,16 @@ def reduct(
     precision = check_precision(precision)
     if precision < 1 and measure != "dependency":
         raise ValueError("precision goes only with the measure 'dependency'")
-    if isinstance(radius, str) and radius != "auto":
+    if not isinstance(radius, str):
+        radius = check_number("radius", radius)
+    elif radius != "auto":
         raise ValueError(f"radius must be a number or 'auto'; got {radius!r}")
     if radius == math.inf:
         raise ValueError("radius must be finite; within an infinite one no attribute matters")
     space = Geometry.of(table, None, metric, scale, n_threads)
     with reporting(progress) as report:
-        radius = (
-            choose_radius(space, report) if radius == "auto" else check_number("radius", radius)
-        )
+        if isinstance(radius, str):
+            radius = choose_radius(space, report)
         if measure == "complementary":
             order = _complementary_reduct(space, radius, report)
         else:

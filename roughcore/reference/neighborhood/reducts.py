@@ -1,13 +1,16 @@
 """The greedy searches, step by step."""
 
 from collections.abc import Callable
+from fractions import Fraction
+from statistics import mean, pvariance
 from typing import Any
 
 from roughcore._common.selection import Selection
 from roughcore._common.types import Name
+from roughcore.reference.cells import columns_of
 from roughcore.reference.greedy import drop_until_stable
 from roughcore.reference.neighborhood.approximations import positive_region
-from roughcore.reference.neighborhood.granules import auto_radius, class_counts
+from roughcore.reference.neighborhood.granules import auto_radius, class_counts, classes
 from roughcore.reference.neighborhood.measures import information, shannon_measures
 from roughcore.table import DecisionTable
 
@@ -24,6 +27,21 @@ def _algorithm_1(table: DecisionTable, options: dict[str, Any]) -> list[Name]:
         )
     in_column_order = [c for c in everything if c in chosen]
     return drop_until_stable(chosen, in_column_order, lambda old, new: nmi(new) >= nmi(old))
+
+
+def _separation(table: DecisionTable, name: Name) -> float:
+    """The share of the variance that lies between the classes."""
+    (cells,) = columns_of(table, [name])
+    if table.select([name]).kinds == ["nominal"]:
+        axes = [[Fraction(cell == level) for cell in cells] for level in set(cells)]
+    else:
+        center = mean([Fraction(cell) for cell in cells if cell is not None] or [Fraction(0)])
+        axes = [[center if cell is None else Fraction(cell) for cell in cells]]
+    total = sum(len(table) * pvariance(axis) for axis in axes)
+    within = sum(
+        len(rows) * pvariance([axis[x] for x in rows]) for axis in axes for rows in classes(table)
+    )
+    return round(float(1 - within / total), 10) if total else 0
 
 
 def _forward(
@@ -43,7 +61,7 @@ def _forward(
         return int((~positive_region(table, names, precision=precision, **options)).sum())
 
     if conflicts(everything) == conflicts([]):
-        if conflicts([]) > conflicts_at_radius_0(table):
+        if conflicts([]) > _conflicts_at_radius_0(table):
             raise ValueError("every row is a neighbor of all rows of the other classes")
         return []
     loss: Callable[[list[Name]], float] = entropy if measure == "entropy" else n_uncertain
@@ -56,11 +74,14 @@ def _forward(
     chosen: list[Name] = []
     while not chosen or loss(chosen) > goal:
         trials = [[*chosen, c] for c in everything if c not in chosen]
-        chosen = min(trials, key=lambda names: (loss(names), conflicts(names)))
+        chosen = min(
+            trials,
+            key=lambda names: (loss(names), conflicts(names), -_separation(table, names[-1])),
+        )
     return drop_until_stable(chosen, chosen[::-1], lambda _, new: bool(new) and loss(new) <= goal)
 
 
-def conflicts_at_radius_0(table: DecisionTable) -> int:
+def _conflicts_at_radius_0(table: DecisionTable) -> int:
     counts = class_counts(table, radius=0)
     return int(counts.sum() - counts[table.y[:, None] == table.classes].sum())
 
