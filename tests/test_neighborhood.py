@@ -85,6 +85,22 @@ def test_deep_trees_against_scipy(rng, options):
 
 
 @pytest.mark.kernel
+@settings(max_examples=20)
+@given(generators(), SPACES, st.sampled_from([0.9, 1, 1.5, 3]))
+def test_dense_neighborhoods_with_symbols_and_gaps(rng, options, radius):
+    numbers = rng.integers(0, 17, 1_200) / 16 * (1 if options["scale"] else 4)
+    numbers[rng.random(1_200) < 0.1] = np.nan
+    symbols = rng.choice(3, 1_200, p=[0.9, 0.05, 0.05])
+    table = rc.DecisionTable(np.c_[numbers, symbols], symbols, numeric=[0], nominal=[1])
+    missing = np.isnan(numbers)
+    gaps = np.nan_to_num(abs(numbers - numbers[:, None])) + (missing != missing[:, None])
+    order = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf}[options["metric"]]
+    expected = np.linalg.norm([gaps, symbols != symbols[:, None]], order, axis=0) <= radius
+    found = neighborhood.neighborhoods(table, radius=radius, **options)
+    assert np.array_equal(found.toarray(), expected)
+
+
+@pytest.mark.kernel
 @given(mixed_tables(20), RADII, SPACES, st.sampled_from([1, 1, 0.6, 0.75]), STRATEGIES, st.data())
 def test_approximations(table, radius, options, precision, strategy, data):
     options |= {"radius": radius, "precision": precision}

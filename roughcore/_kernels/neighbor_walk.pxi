@@ -51,6 +51,7 @@ cdef struct Search:
     const int32_t* positions      # of the points that ask; or NULL, and then:
     const double* centers         # [query][axis]
     const double* center_radii
+    bint takes_tiles              # whole, unvisited, if their boxes are in reach
 
 
 cdef struct Walker:
@@ -212,13 +213,47 @@ cdef inline void visit_tile(
         reaches += PROBES
 
 
+cdef uint32_t wholly_within(
+    const Metric* metric, const Search* search, const Walker* walker, const uint16_t* boxes
+) noexcept nogil:
+    """The boxes whose farthest corner is surely in reach of every probe."""
+    cdef const Tree* tree = search.tree
+    cdef uint32_t within = lanes_before(SHORTS)
+    cdef shorts_t total, cell, gap
+    cdef Py_ssize_t a
+    cdef int p
+    for p in range(PROBES):
+        total = spread(0)
+        for a in range(tree.width if within else 0):
+            cell = spread(walker.cells[a * PROBES + p])
+            gap = larger(
+                excess(cell, load_shorts(boxes + 2 * a * SHORTS)),
+                excess(load_shorts(boxes + (2 * a + 1) * SHORTS), cell),
+            )
+            if tree.axes[a].apart_on_grid:
+                gap = larger(
+                    gap, replace_from(gap, spread(tree.axes[a].apart_on_grid), spread(tree.one))
+                )
+            total = add_gap(metric, walker, p, total, gap)
+        within &= ~at_most(spread(walker.reaches[p].sure_below), total)
+    return within
+
+
+cdef inline void take_tile(const Tree* tree, Walker* walker, Py_ssize_t tile) noexcept nogil:
+    cdef Hit hit = Hit(lanes_before(tree.n_items[0] - tile * SHORTS), tile)
+    cdef int p
+    for p in range(PROBES):
+        walker.reaches[p].hits[walker.reaches[p].n_hits] = hit
+        walker.reaches[p].n_hits += 1
+
+
 cdef void visit_boxes(
     const Metric* metric, const Search* search, Walker* walker, int level, Py_ssize_t group
 ) noexcept nogil:
     cdef const Tree* tree = search.tree
     cdef const uint16_t* boxes = tree.levels[level] + group * tree.width * 2 * SHORTS
     cdef uint32_t reached[PROBES]
-    cdef uint32_t waiting = 0, wanted
+    cdef uint32_t waiting = 0, within = 0, wanted
     cdef shorts_t totals[PROBES]
     cdef shorts_t lows, highs, cell, gap
     cdef Py_ssize_t a, item
@@ -241,10 +276,15 @@ cdef void visit_boxes(
             reached[p] &= not_skipped(walker, p, level * tree.bits, group)
         waiting |= reached[p]
     waiting &= lanes_before(tree.n_items[level] - group * SHORTS)
+    # Only where neighborhoods are dense does the second look at the boxes pay.
+    if level == 1 and search.takes_tiles and 4 * popcount(waiting) >= 3 * SHORTS:
+        within = wholly_within(metric, search, walker, boxes)
     while waiting:
         item = group * SHORTS + lowest_bit(waiting)
         waiting &= waiting - 1
-        if level == 1:
+        if within >> (item - group * SHORTS) & 1:
+            take_tile(tree, walker, item)
+        elif level == 1:
             visit_tile(metric, search, walker, item)
         else:
             visit_boxes(metric, search, walker, level - 1, item)

@@ -190,9 +190,8 @@ cdef class Queries:
         cdef Walker* walker
         cdef Hit* hits
         self.kept_alive = points, widths, radii, positions, centers
-        self.search = Search(
-            tree, points.metric, ALL_HITS, False, n_stages, &widths[0], &radii[0], NULL, NULL, NULL
-        )
+        self.search.tree, self.search.metric, self.search.n_stages = tree, points.metric, n_stages
+        self.search.widths, self.search.radii = &widths[0], &radii[0]
         if positions is None:
             self.search.centers, self.search.center_radii = &centers[0, 0], &radii[0]
         else:
@@ -219,6 +218,9 @@ cdef class Queries:
         cdef Py_ssize_t batch, first, probe, n_batches = (stop - start + PROBES - 1) // PROBES
         cdef Py_ssize_t chunk = min(1 + n_batches // (16 * self.n_threads), 64)
         self.search.goal, self.search.enemies_only = goal, enemies_only
+        self.search.takes_tiles = (
+            goal == ALL_HITS and not enemies_only and self.search.n_stages == 1
+        )
         for batch in prange(
             n_batches, nogil=True, num_threads=self.n_threads, schedule="dynamic", chunksize=chunk
         ):
