@@ -8,7 +8,15 @@ from roughcore import _kernels  # noqa: F401  (says how to build an unbuilt chec
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from roughcore import classical, dendrograms, partitions, ranking, reference
+    from roughcore import (
+        balls,
+        classical,
+        dendrograms,
+        neighborhood,
+        partitions,
+        ranking,
+        reference,
+    )
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
@@ -21,9 +29,11 @@ __all__ = [
     "Ranking",
     "Reducts",
     "Selection",
+    "balls",
     "classical",
     "dendrograms",
     "discretize",
+    "neighborhood",
     "partitions",
     "ranking",
     "read_table",

@@ -29,6 +29,12 @@ def check_number(option: str, value: object, *, least: float = 0, most: float = 
     return float(value)
 
 
+def check_flag(option: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{option} must be True or False; got {value!r}")
+    return bool(value)
+
+
 def random_generator(random_state: object) -> "np.random.Generator":
     """From a seed, a NumPy generator, or None for fresh randomness."""
     if random_state is None or isinstance(random_state, np.random.Generator):

@@ -43,7 +43,9 @@ def sheet_as_text(
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         chosen = next((candidate for candidate in sheets if candidate.height), None)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"this is no Excel workbook, or a damaged or oversized one ({error})") from None
+        raise ValueError(
+            f"this is no Excel workbook, or a damaged or oversized one ({error})"
+        ) from None
     if chosen is None:
         raise ValueError(f"the sheet {listed(names)} is empty")
     if len(names) > 1:
