@@ -128,6 +128,8 @@ def find():
 def _duration(seconds):
     if seconds is None:
         return ""
+    if seconds >= 100:
+        return f"{seconds:,.0f} s"
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 

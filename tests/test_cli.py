@@ -1,5 +1,7 @@
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from tables import random_table
 from typer.testing import CliRunner
@@ -101,12 +103,28 @@ def write_pair(folder, first, second):
         ("1\n1\n2\n2\n3\n", "T cell\nT cell\nT cell\nB\nB\n"),
         ("id,k\np,1\nq,1\nr,2\ns,2\nt,3\n", "t;y\ns;y\nr;x\nq;x\np;x\n"),
         (",k\n0,1\n1,1\n2,2\n3,2\n4,3\n", "id k\n4 y\n0 x\n3 y\n1 x\n2 x\n"),
+        (",0\np,1\nq,1\nr,2\ns,2\nt,3\n", ",0\np,1\nq,1\nr,1\ns,2\nt,2\n"),
+        (
+            ",id,k\n0,p,1\n1,q,1\n2,r,2\n3,s,2\n4,t,3\n",
+            ",id,k\n0,t,y\n1,p,x\n2,s,y\n3,r,x\n4,q,x\n",
+        ),
+        ("1\n1\n2\n2\n3\n", ",k\n4,y\n0,x\n3,y\n1,x\n2,x\n"),
+        ("1.1\n1.1\n1.10\n1.10\n2.1\n", "x\nx\nx\ny\ny\n"),
     ],
 )
 def test_compare_labels(tmp_path, first, second):
     found = answer("compare", *write_pair(tmp_path, first, second))
     assert found["pairs"] == {"together": 1, "first_only": 1, "second_only": 3, "apart": 5}
     assert found["rand"] == 0.6
+
+
+def test_compare_labels_of_binary_files(tmp_path):
+    frame = pd.DataFrame({"k": [1, 1, 2, 2, 3]}, index=[10, 20, 30, 40, 50])
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.iloc[[4, 0, 2, 1, 3]].to_parquet(tmp_path / "b.parquet")
+    np.save(tmp_path / "c.npy", frame["k"].to_numpy())
+    for other in ("b.parquet", "c.npy"):
+        assert answer("compare", tmp_path / "a.parquet", tmp_path / other)["rand"] == 1
 
 
 def test_compare_trees(tmp_path):
@@ -134,6 +152,11 @@ def test_compare_trees(tmp_path):
         ("1\n1\n\n2\n", "1\n2\n2\n", "a.txt: line 3 is empty"),
         ("id,k\np,1\nq,1\n", "id,k\np,1\nr,1\n", "only in A: 'q'; only in B: 'r'"),
         ("id,k\np,1\nq,\n", "id,k\np,1\nq,1\n", "is missing in 1 row"),
+        ("id,k,p\na,1,0.5\nb,1,0.25\n", "1\n1\n", "'p' looks like measurements"),
+        ("0 1 1.0 2\n2 3 1.5 2\n5 6 2.5 4\n", "(a,b);", "of the linkage matrix"),
+        ("1 1 2\n1 2 2\n1 1 2\n", "1\n1\n2\n", "holds distinct ids"),
+        ("p 1\nq 1\nr 2\nr 2\n", "1\n1\n2\n2\n", "holds distinct ids"),
+        ("#NEXUS\nbegin trees;\n", "(a,b);", "a NEXUS file"),
         ("id,k\np,1\np,1\n", "id,k\np,1\nq,1\n", "holds distinct ids"),
         ("((a,b),c);", "1\n2\n2\n", "one holds labels and the other a tree"),
         ("((a,b),c);", "((a,b),c", "b.txt: the Newick text is malformed"),

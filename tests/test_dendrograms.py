@@ -252,6 +252,19 @@ def test_models_of_scikit_learn():
         Dendrogram(AgglomerativeClustering())
 
 
+def test_newick_comments_and_quotes():
+    tree = Dendrogram("(('it''s':[&r=1]1.0,'b [x]':[&r=2]1.0):[&r=1]1.0,c:2.0[it's]);")
+    assert (tree.names, tree.linkage[:, 2].tolist()) == (["it's", "b [x]", "c"], [1, 2])
+
+
+@pytest.mark.parametrize("module", [dendrograms, rc.reference.dendrograms])
+def test_the_order_of_newick_children_does_not_matter(module):
+    first, second = "((a:1,b:1):1,(c:1,d:1):1);", "((c:1,d:1):1,(a:1,b:1):1);"
+    assert module.layer_similarity(first, second) == pytest.approx(1)
+    assert module.bakers_gamma(first, second) == pytest.approx(1)
+    assert module.robinson_foulds("(a,b,c,d);", "(d,c,b,a);") == 0
+
+
 def test_newick(tmp_path):
     text = "[a comment](('x y':1,b:1)0.9:2,\n(c:2,d:2,e:2):1);"
     (tmp_path / "tree.nwk").write_text(text, encoding="utf-16")
@@ -261,11 +274,11 @@ def test_newick(tmp_path):
     other = "((e:2,d:2,c:2):1,(b:1,'x y':1):2);"
     assert dendrograms.cophenetic_correlation(text, other) == pytest.approx(1)
     assert (
-        dendrograms.robinson_foulds(text, other),
+        dendrograms.robinson_foulds(text, other, cut="merges"),
         dendrograms.robinson_foulds(text, other, cut="height"),
     ) == (2, 0)
     assert (
-        dendrograms.layer_similarity(text, other)
+        dendrograms.layer_similarity(text, other, cut="merges")
         < dendrograms.layer_similarity(text, other, cut="height")
         == 1
     )
@@ -299,6 +312,8 @@ GOOD = [[0, 1, 1, 2], [2, 3, 2, 3]]
         ("((a,b),c", "malformed or truncated"),
         ("((a,),c);", "a name for each"),
         ("((a b,d),c);", "has a space"),
+        ("((5'UTR,3'UTR),c);", "a space or a quote"),
+        ("((a:1,b:1):5,(c:3,d:3));", "1 of the Newick tree's 6 branches"),
         ("(a,b);\n(a,b);", "holds 2 trees"),
     ],
 )

@@ -246,7 +246,7 @@ def test_subtables_are_stratified_and_keep_groups_together(table, max_rows, bala
         assert (
             len({*train, *test})
             == len(train + test)
-            <= max(max_rows, balanced * 3 * len(table.classes))
+            <= max(max_rows, balanced * sampling.LEAST_BALANCED * len(table.classes))
         )
         if groups is not None:
             assert not set(groups[train]) & set(groups[test])
@@ -257,7 +257,7 @@ def test_subtables_are_stratified_and_keep_groups_together(table, max_rows, bala
         )
         assert_array_equal(trained, drawn * 66 // 100)
         assert (
-            drawn.max() <= max(drawn.min(), 3)
+            drawn.max() <= max(drawn.min(), sampling.LEAST_BALANCED)
             if balanced
             else drawn.sum() == min(len(table), max_rows)
         )
@@ -322,3 +322,22 @@ def test_the_result(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"ranking.csv", "graph.graphml"}
     with pytest.raises(ValueError, match="cutoff=None"):
         _ = ranking.mcfs(table, cutoff=None).selected
+
+
+def three_shifted(seed):
+    labels, cells = np.arange(200) % 2, np.random.default_rng(seed).normal(size=(200, 31))
+    cells[:, :3] += 3 * labels[:, None]
+    return cells, labels
+
+
+def test_balancing_survives_a_class_of_one_row():
+    cells, labels = three_shifted(0)
+    labels[0] = 2
+    found = rc.ranking.mcfs(rc.DecisionTable(cells, labels), balance=True, cutoff=None)
+    assert sorted(found.order[:3]) == ["x0", "x1", "x2"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_subtables_differ_when_they_hold_most_attributes(seed):
+    found = rc.ranking.random_reducts(rc.DecisionTable(*three_shifted(seed)), cutoff=None)
+    assert found.to_frame()["score"].drop(["x0", "x1", "x2"]).max() < 0.7

@@ -97,9 +97,14 @@ def _compare_labels(
 ) -> tuple[str, dict[str, Any]]:
     from roughcore.table.names import match_names
 
-    second = b.codes
-    if by_id := a.ids is not None and b.ids is not None:
-        second = second[match_names(a.ids or [], b.ids or [], "ids", ("A", "B"))]
+    second, ids = b.codes, [a.ids, b.ids]
+    if (a.ids is None) != (b.ids is None) and len(a.codes) == len(b.codes):
+        # Ids that are shuffled row numbers refer to the rows of the other file.
+        numbers: list[Any] = [str(row) for row in range(len(second))]
+        if set(a.ids or b.ids or ()) == set(numbers):
+            ids = [a.ids or numbers, b.ids or numbers]
+    if by_id := None not in ids:
+        second = second[match_names(ids[0] or [], ids[1] or [], "ids", ("A", "B"))]
     elif len(a.codes) != len(b.codes):
         raise ValueError(f"A has {len(a.codes):,} labels and B has {len(b.codes):,}")
     elif a.ids or b.ids:

@@ -14,11 +14,13 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object inst
 Threads = Annotated[int | None, typer.Option("--threads", min=1, help="By default, all cores.")]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FLAGS = {"n_bins": "--bins", "n_permutations": "--permutations", "n_rows": "--rows"}
 _OPTION = re.compile(
     r"""(?<![\w'"])(decision|nominal|numeric|index|ignore|groups|sheet|separator|decimal|header"""
-    r"""|n_permutations|n_rows|subset_size|reducts|column|encoding|preserve|missing|max_size|limit|n_bins)=(?:\[?('[^']*'|"[^"]*"|True|False)\]?)?"""
+    r"""|n_permutations|n_rows|n_subsets|subset_size|reducts|column|encoding|preserve|missing"""
+    r"""|max_size|limit|n_bins|radius|measure|precision|metric|scale|purity|min_size)"""
+    r"""=(?:\[?('[^']*'|"[^"]*"|True|False)\]?)?"""
 )
+_CHECKED_COUNT = re.compile(r"^(n_\w+|\w+_size)(?= must)")
 
 
 def plain(text: object) -> str:
@@ -40,14 +42,14 @@ def _with_flags(message: str) -> str:
     """The library's remedies, such as nominal=['age'], as they are typed in a shell."""
 
     def flag(match: re.Match[str]) -> str:
-        option = _FLAGS.get(match[1], "--" + match[1].replace("_", "-"))
+        option = "--" + match[1].removeprefix("n_").replace("_", "-")
         if match[2] == "False":
             return f"--no-{match[1]}"
         if match[2] in (None, "True"):
             return option
         return f"{option} {shlex.quote(match[2][1:-1])}"
 
-    return _OPTION.sub(flag, message)
+    return _OPTION.sub(flag, _CHECKED_COUNT.sub(r"\1=", message))
 
 
 def note(text: str) -> None:

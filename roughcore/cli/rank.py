@@ -34,6 +34,7 @@ def rank(
     subset_size: Annotated[int | None, _count("The attributes in a subset.")] = None,
     rows: Annotated[int | None, _count("The most rows in a subtable.")] = None,
     permutations: Annotated[int | None, _count("For the permutation cutoff.")] = None,
+    repeats: Annotated[int, _count("For the fast cutoff.")] = 1,
     alpha: Annotated[float, typer.Option(help="The level of that test.")] = 0.05,
     balance: Annotated[
         bool, typer.Option("--balance", help="MCFS: draw each class equally.")
@@ -68,7 +69,8 @@ def rank(
     if method != "mcfs" and (balance or graph):
         raise ValueError("--balance and --graph go with --method mcfs")
     for path in filter(None, (output, graph)):  # before minutes of work
-        if path.is_dir() or not os.access(path.expanduser().absolute().parent, os.W_OK):
+        folder = path.expanduser().absolute().parent
+        if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ValueError(f"cannot write to {path}")
     if method != "mcfs" and table.continuous:
         how = (discretize or "equal_frequency").replace("_", " ")
@@ -82,6 +84,7 @@ def rank(
         cutoff=None if cutoff == "none" else cutoff,
         n_permutations=permutations,
         alpha=alpha,
+        repeats=repeats,
         random_state=seed,
         n_threads=threads,
         progress=True,

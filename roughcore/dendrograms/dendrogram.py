@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughcore._common.arguments import check_choice
 from roughcore._common.types import Array, Name
 from roughcore._common.wording import listed, quoted
 from roughcore._kernels.trees import Shape
 from roughcore.dendrograms.reading import Parsed, read_tree
 from roughcore.table.names import match_names
 
+CUTS = ("auto", "merges", "height")
 MAX_LEAVES = 50_000_000
 
 
@@ -39,7 +41,7 @@ class Dendrogram:
             tree = Parsed(_from_model(tree), None, hasattr(tree, "distances_"))
         parsed = tree if isinstance(tree, Parsed) else Parsed(tree)
         self._linkage, self._shape = _checked(parsed.linkage)
-        self._has_heights = parsed.has_heights
+        self._has_heights, self._orders_ties = parsed.has_heights, parsed.orders_ties
         self._names = parsed.names if names is None else list(names)
         if self._names is not None and len(self._names) != self.n_leaves:
             raise ValueError(
@@ -77,7 +79,7 @@ class Dendrogram:
         return Dendrogram, (self._parsed(),)
 
     def _parsed(self) -> Parsed:
-        return Parsed(self._linkage, self._names, self._has_heights)
+        return Parsed(self._linkage, self._names, self._has_heights, self._orders_ties)
 
     @property
     def _positions(self) -> Array:
@@ -157,6 +159,14 @@ class Matched(NamedTuple):
     @property
     def n(self) -> int:
         return len(self.twins)
+
+    def layering(self, cut: str) -> str:
+        """Tied merges that have no order of their own must come together."""
+        check_choice("cut", cut, CUTS)
+        if cut != "auto":
+            return cut
+        is_unordered = any(not tree._orders_ties and tree.has_ties for tree in self[:2])
+        return "height" if is_unordered else "merges"
 
     def matching(self) -> Array:
         """For each position in the first tree, the position in the second; as a batch of one."""

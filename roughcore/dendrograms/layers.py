@@ -21,7 +21,6 @@ Cut: TypeAlias = str | Iterable[float]
 MEASURES = {"hamming": 0, "rogers_tanimoto": 1}
 """How often the shared objects are taken off the sum of two clusters' sizes."""
 AGGREGATES = ("mean", "min")
-CUTS = ("merges", "height")
 MAX_MATCHED_LEAVES = 20_000
 
 
@@ -60,7 +59,7 @@ def layer_similarity(
     measure: str = "hamming",
     aggregate: str = "mean",
     best_matching: bool = False,
-    cut: Cut = "merges",
+    cut: Cut = "auto",
     progress: Progress = False,
 ) -> float:
     """How alike two trees are over layers 1 to n - 1; 1 for equal trees.
@@ -75,7 +74,7 @@ def layer_similarity(
         Over the layers.
     best_matching : bool
         Score a layer by the mean over clusters, matched one to one at the best total.
-    cut : "merges", "height" or a list of heights
+    cut : "auto", "merges", "height" or a list of heights
         Where heights tie, layers depend on the order of a linkage's rows. "height" cuts each tree
         at the height of its k-th merge, so that tied merges come together. A list cuts both trees
         at those heights.
@@ -99,7 +98,7 @@ def layer_scores(
     *,
     index: str = "fowlkes_mallows",
     best_matching: bool = False,
-    cut: Cut = "merges",
+    cut: Cut = "auto",
     progress: Progress = False,
 ) -> LayerScores:
     """One index for every layer, in a single pass; for a list of heights, from the highest down.
@@ -130,11 +129,11 @@ def layer_scores(
 def schedule(trees: Matched, cut: Cut, first_layer: int) -> Array:
     """For each tree and layer, how many merges are made."""
     if isinstance(cut, str):
-        check_choice("cut", cut, CUTS)
+        cut = trees.layering(cut)
         return np.array([merges_by_layer(tree, cut)[first_layer:] for tree in trees[:2]])
     heights = np.sort(np.array(cut if np.isscalar(cut) else list(cut), dtype=float), axis=None)
     if not len(heights) or np.isnan(heights).any():
-        raise ValueError(f"cut must be 'merges', 'height', or some heights; got {cut!r}")
+        raise ValueError(f"cut must be 'auto', 'merges', 'height', or some heights; got {cut!r}")
     reached = (np.maximum.accumulate(tree._heights()) for tree in trees[:2])
     return np.array([levels.searchsorted(heights, side="right") for levels in reached])
 

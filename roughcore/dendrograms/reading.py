@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughcore._common.types import Array, Name
+from roughcore._common.wording import quoted
 from roughcore.table.files.contents import read_bytes, to_text
 
 
@@ -15,9 +16,12 @@ class Parsed(NamedTuple):
     linkage: Array
     names: list[Name] | None = None
     has_heights: bool = True
+    orders_ties: bool = True
+    """Whether it says which of two merges at one height came first. Newick does not."""
 
 
-_NEWICK_START = re.compile(r"\s*(?:\[[^\]]*\]\s*)*\(")
+# A label such as (0, 1] is no tree.
+_NEWICK_START = re.compile(r"\s*(?:\[[^\]]*\]\s*)*\((?![^()\['\n]*\])")
 _CELL_GAP = re.compile(r"[\s,;]+")
 _QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\[[^\]]*\]")
 
@@ -40,6 +44,8 @@ def parse_tree(data: bytes) -> Parsed | None:
     text = to_text(data, None, []).decode()
     if _NEWICK_START.match(text):
         return parse_newick(text)
+    if text.lstrip()[:6].upper() == "#NEXUS":
+        raise ValueError("this is a NEXUS file; export its tree as Newick")
     lines = [line for line in text.splitlines() if line.strip() and line[0] != "#"]
     if not lines or len(_CELL_GAP.split(lines[-1].strip())) < 4:
         return None
@@ -49,9 +55,28 @@ def parse_tree(data: bytes) -> Parsed | None:
             numbers = np.array([row[-4:] for row in body if len(row) in (4, 5)], dtype=float)
         except ValueError:
             continue
-        if len(numbers) == len(body) > 0 and numbers[-1, 3] == len(body) + 1:
+        if len(numbers) == len(body) > 0 and _is_meant_as_linkage(numbers):
             return Parsed(numbers)
     return None
+
+
+def _is_meant_as_linkage(numbers: Array) -> bool:
+    """Also true of a damaged one, so that its fault is named."""
+    merges_each_once = len(np.unique(numbers[:, :2])) == 2 * len(numbers)
+    return bool(numbers[-1, 3] == len(numbers) + 1 or (numbers[0, 3] == 2 and merges_each_once))
+
+
+def _without_comments(text: str) -> str:
+    """Also refuses the names that Biopython would misread in silence."""
+    text = _QUOTED_OR_COMMENT.sub(lambda found: found[0] * found[0].startswith("'"), text)
+    for name in re.findall(r"(?:'[^']*'|[^(),:;])+", text):
+        name = name.strip()
+        if re.search(r"[\s']", name) and not re.fullmatch(r"(?:'[^']*')+", name):
+            raise ValueError(
+                f"the Newick name {quoted(name)} has a space or a quote; "
+                "put it in single quotes, and double any quote inside"
+            )
+    return text
 
 
 def parse_newick(text: str) -> Parsed:
@@ -61,9 +86,7 @@ def parse_newick(text: str) -> Parsed:
     """
     from Bio.Phylo.NewickIO import NewickError, parse
 
-    # Biopython would keep only the last word of such a name.
-    if found := re.search(r"[^\s(),:;]+[ \t]+[^\s(),:;]+", _QUOTED_OR_COMMENT.sub(",", text)):
-        raise ValueError(f"the Newick name {found[0]!r} has a space; put it in single quotes")
+    text = _without_comments(text)
     try:
         trees = list(parse(io.StringIO(text)))  # type: ignore[no-untyped-call]
     except NewickError as error:
@@ -79,7 +102,12 @@ def parse_newick(text: str) -> Parsed:
     names = [clade.name for clade in clades if not clade.clades]
     if len(names) < 2 or not all(names):
         raise ValueError("a Newick tree needs two leaves or more, and a name for each")
-    has_lengths = all(clade.branch_length is not None for clade in clades[:-1])
+    lengths = [clade.branch_length for clade in clades[:-1]]
+    if (has_lengths := any(lengths) or None not in lengths) and None in lengths:
+        raise ValueError(
+            f"{lengths.count(None):,} of the Newick tree's {len(lengths):,} branches lack a "
+            "numeric length; give lengths to all or to none"
+        )
 
     merges: list[tuple[int, int, float, int]] = []
     done: dict[int, tuple[int, float, int]] = {}  # by clade: its node, height at its parent, leaves
@@ -100,4 +128,4 @@ def parse_newick(text: str) -> Parsed:
     order = np.argsort(linkage[:, 2], kind="stable")
     renumbered = np.concatenate([np.arange(len(names)), len(names) + np.argsort(order)])
     linkage[:, :2] = renumbered[linkage[:, :2].astype(np.intp)]
-    return Parsed(linkage[order], names, has_lengths)
+    return Parsed(linkage[order], names, has_lengths, orders_ties=False)

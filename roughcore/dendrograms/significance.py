@@ -43,7 +43,7 @@ def permutation_test(
     *,
     statistic: str = "layer_similarity",
     measure: str = "hamming",
-    cut: str = "merges",
+    cut: str = "auto",
     n_resamples: int = 999,
     random_state: int | None = 0,
     n_threads: int | None = None,

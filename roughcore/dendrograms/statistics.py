@@ -15,7 +15,7 @@ from roughcore.dendrograms.dendrogram import Dendrogram, Matched, match
 STATISTICS = ("layer_similarity", "bakers_gamma", "cophenetic_correlation", "robinson_foulds")
 
 
-def bakers_gamma(A: Any, B: Any, *, cut: str = "merges", n_threads: int | None = None) -> float:
+def bakers_gamma(A: Any, B: Any, *, cut: str = "auto", n_threads: int | None = None) -> float:
     """Spearman's correlation of the layers at which pairs of leaves join (Baker 1974).
 
     With ``cut="height"``, merges at one height count as one layer. NaN if a tree has only one.
@@ -31,7 +31,7 @@ def cophenetic_correlation(A: Any, B: Any, *, n_threads: int | None = None) -> f
     return _observed("cophenetic_correlation", match(A, B), "merges", n_threads)
 
 
-def robinson_foulds(A: Any, B: Any, *, cut: str = "merges") -> int:
+def robinson_foulds(A: Any, B: Any, *, cut: str = "auto") -> int:
     """How many clusters are in one tree only (Robinson and Foulds 1981).
 
     With ``cut="height"``, a cluster that is merged again at its own height does not count: so a
@@ -56,7 +56,7 @@ def evaluator(
     """A function from a batch of matchings of the leaves to the statistic under each."""
     check_choice("statistic", statistic, STATISTICS)
     check_choice("measure", measure, layers.MEASURES)
-    check_choice("cut", cut, layers.CUTS)
+    cut = trees.layering(cut)
     first, second, _ = trees
     if statistic == "layer_similarity":
         merges = layers.schedule(trees, cut, 1)

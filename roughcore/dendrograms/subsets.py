@@ -12,8 +12,8 @@ from roughcore._common.wording import counted
 from roughcore.dendrograms.dendrogram import Dendrogram, match
 from roughcore.dendrograms.significance import PermutationTest, against, permutation_test
 from roughcore.dendrograms.statistics import evaluator
-from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable, check_table
+from roughcore.table.scaling import Ranges, stack_numbers
 
 LINKAGES = ("average", "complete", "single", "ward", "weighted")
 MAX_ROWS = 20_000
@@ -99,7 +99,7 @@ def compare_subset(
         )
     n_threads = resolve_threads(n_threads)
     rows = np.sort(rng.choice(table.n_rows, n_rows, replace=False))
-    cells = np.column_stack([_coordinates(column, rows) for column in table._columns])
+    cells = _coordinates(table, rows)
     is_nominal = np.array(table.kinds) == "nominal"
 
     def tree_of(subset: Array) -> Dendrogram:
@@ -135,16 +135,18 @@ def compare_subset(
     return SubsetComparison(names, rows, full, reduced, chance, random, table.n_rows)
 
 
-def _coordinates(column: Column, rows: Array) -> Array:
-    if column.kind == "nominal":
-        return column.data[rows].astype(float)
-    values = column.values().astype(float) / 2
-    known = values[~np.isnan(values)]
-    if not len(known) or known.min() == known.max():
-        return np.zeros(len(rows))
-    return np.asarray(
-        (np.nan_to_num(values[rows], nan=np.median(known)) - known.min()) / np.ptp(known)
-    )
+def _coordinates(table: DecisionTable, rows: Array) -> Array:
+    """Column by column, so that a long table is never copied whole."""
+    cells = np.empty((len(rows), table.n_attributes))
+    for position, column in enumerate(table._columns):
+        values = stack_numbers([column], table.n_rows)
+        if column.kind != "nominal":
+            ranges, is_missing = Ranges.of(values, [column.name]), np.isnan(values)
+            if is_missing.any():
+                values[is_missing] = 0 if is_missing.all() else np.median(values[~is_missing])
+            values = (values - ranges.lows) / ranges.divisors
+        cells[:, position] = values[0, rows]
+    return cells
 
 
 def _distances(cells: Array, is_nominal: Array) -> Array:

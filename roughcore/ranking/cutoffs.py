@@ -150,7 +150,7 @@ class Cutoff(NamedTuple):
             support = scores >= np.sort(scores)[-n_kept] if n_kept else np.zeros(len(scores), bool)
             reason = "all attributes have the same score"
         if not scores.any():
-            reason = "every score is 0: no subtable gave any attribute credit"
+            reason = "every score is 0: the rows or groups are too few, or no attribute splits them"
         return Verdict(support, pvalues, None if support.any() else reason)
 
 

@@ -24,6 +24,7 @@ from roughcore.table.discretization import as_symbols, check_method
 DEFAULT_ROWS = 1024
 MAX_ROWS = 65_535
 LEAST_SUBSET_SIZE = 30
+SIZE_FOR_ALL_REDUCTS = 20
 DEFAULT_BINS = 3
 MAX_REDUCTS = 1_000_000
 
@@ -55,9 +56,10 @@ def random_reducts(
     subset_size, n_rows : int
         The attributes and rows of a subtable. By default a table of up to 1,024 rows gives all
         its rows and sqrt(d) attributes, at least 30. Where rows are sampled, so are attributes
-        only if there are over 1,024. If that would be the whole table, two thirds of the rows.
+        only if there are over 1,024. If that would be most of the table, two thirds of the rows.
     reducts : {"johnson", "all"}
-        One greedy reduct of each subtable, or all of them; then scores can exceed 1.
+        One greedy reduct of each subtable, or all of them; then scores can exceed 1, and
+        `subset_size` is at most 20 by default.
     discretization, n_bins
         As in `discretize`, with 3 bins by default. A supervised method is fitted on each subtable.
     cutoff, n_permutations, alpha, false_share, repeats
@@ -68,7 +70,7 @@ def random_reducts(
     check_choice("reducts", reducts, ("johnson", "all"))
     check_method(discretization, n_bins, "discretization")
     d, groups = table.n_attributes, table._parts.groups
-    n_subsets, design = _design(table, n_subsets, subset_size, n_rows)
+    n_subsets, design = _design(table, n_subsets, subset_size, n_rows, reducts)
     rule = Cutoff.checked(
         table, cutoff, n_permutations, alpha, false_share, repeats, default_permutations=199
     )
@@ -149,17 +151,25 @@ def random_reducts(
 
 
 def _design(
-    table: DecisionTable, n_subsets: int | None, subset_size: int | None, n_rows: int | None
+    table: DecisionTable,
+    n_subsets: int | None,
+    subset_size: int | None,
+    n_rows: int | None,
+    reducts: str,
 ) -> tuple[int, Design]:
     n, d = table.shape
     rows = min(DEFAULT_ROWS if n_rows is None else check_count("n_rows", n_rows, least=2), n)
     if rows > MAX_ROWS:
         raise ValueError(f"n_rows= takes at most {MAX_ROWS:,} rows for a subtable; got {rows:,}")
     usual_size = d if rows < n and d <= DEFAULT_ROWS else max(round(d**0.5), LEAST_SUBSET_SIZE)
-    n_subsets, subset_size = subset_counts(d, n_subsets, subset_size, usual_size, 1000)
-    if n_rows is None and (rows, subset_size) == (n, d):
+    if reducts == "all":
+        usual_size = min(usual_size, SIZE_FOR_ALL_REDUCTS)
+    n_subsets, size = subset_counts(d, n_subsets, subset_size, usual_size, 1000)
+    # Subtables that are nearly the whole table would all have the same few reducts.
+    is_most = size == d or (subset_size is None and 2 * size > d)
+    if n_rows is None and rows == n and is_most:
         rows = max(2 * n // 3, 2)
-    return n_subsets, Design(subset_size, rows)
+    return n_subsets, Design(size, rows)
 
 
 def _subtable(

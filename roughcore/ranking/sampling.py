@@ -12,8 +12,9 @@ from roughcore._common.wording import quoted
 from roughcore._kernels.sampling import Sampler
 from roughcore.table.decision_table import DecisionTable, check_table
 
-LEAST_BALANCED = 3
-"""Balancing keeps this many of each class, however small the smallest one is."""
+LEAST_BALANCED = 6
+"""Balancing keeps this many of each class that has them: trees on fewer rows cannot split."""
+MAX_SUBSETS = 10**9
 SECONDS_PER_BATCH = 0.1
 
 
@@ -95,7 +96,9 @@ def subset_counts(
     size = min(size, n_attributes)
     if n_subsets is None:
         return max(round(100 * n_attributes / size), least_subsets), size
-    return check_count("n_subsets", n_subsets, least=1), size
+    if (n_subsets := check_count("n_subsets", n_subsets, least=1)) > MAX_SUBSETS:
+        raise ValueError(f"n_subsets must be at most {MAX_SUBSETS:,}; got {n_subsets:,}")
+    return n_subsets, size
 
 
 class Pace:

@@ -34,6 +34,13 @@ def _nodes(tree: Any) -> tuple[list[list[str]], list[float]]:
     return nodes, tree.linkage[:, 2].tolist()
 
 
+def _layering(A: Any, B: Any, cut: Any) -> Any:
+    if not isinstance(cut, str) or cut != "auto":
+        return cut
+    trees = [Dendrogram(A), Dendrogram(B)]
+    return "height" if any(t.has_ties and not t._orders_ties for t in trees) else "merges"
+
+
 def _layers(tree: Any, cut: Any) -> list[list[Cluster]]:
     """For each layer, the cluster of each leaf in order of name."""
     nodes, heights = _nodes(tree)
@@ -72,10 +79,11 @@ def layer_scores(
     *,
     index: str = "fowlkes_mallows",
     best_matching: bool = False,
-    cut: Any = "merges",
+    cut: Any = "auto",
     progress: Progress = False,
 ) -> LayerScores:
     """Without the moments under chance."""
+    cut = _layering(A, B, cut)
     first, second = _layers(A, cut)[::-1], _layers(B, cut)[::-1]
     scores = [_score(a, b, index, best_matching) for a, b in zip(first, second, strict=True)]
     counts = [np.array([len(set(layer)) for layer in layers]) for layers in (first, second)]
@@ -89,7 +97,7 @@ def layer_similarity(
     measure: str = "hamming",
     aggregate: str = "mean",
     best_matching: bool = False,
-    cut: Any = "merges",
+    cut: Any = "auto",
     progress: Progress = False,
 ) -> float:
     scores = layer_scores(A, B, index=measure, best_matching=best_matching, cut=cut).scores
@@ -107,9 +115,10 @@ def _joining_layers(tree: Any, cut: str) -> list[int]:
     return [next(k for k, layer in enumerate(layers) if layer[x] == layer[y]) for x, y in pairs]
 
 
-def bakers_gamma(A: Any, B: Any, *, cut: str = "merges", n_threads: int | None = None) -> float:
+def bakers_gamma(A: Any, B: Any, *, cut: str = "auto", n_threads: int | None = None) -> float:
     from scipy.stats import rankdata
 
+    cut = _layering(A, B, cut)
     return _correlation(*(rankdata(_joining_layers(tree, cut)).tolist() for tree in (A, B)))
 
 
@@ -121,7 +130,8 @@ def cophenetic_correlation(A: Any, B: Any, *, n_threads: int | None = None) -> f
     return _correlation(distances(A), distances(B))
 
 
-def robinson_foulds(A: Any, B: Any, *, cut: str = "merges") -> int:
+def robinson_foulds(A: Any, B: Any, *, cut: str = "auto") -> int:
+    cut = _layering(A, B, cut)
     first, second = ({c for layer in _layers(tree, cut) for c in layer} for tree in (A, B))
     return len(first ^ second)
 

@@ -12,10 +12,13 @@ from roughcore.table.assembly import label_column
 from roughcore.table.files.matrices import name_text
 from roughcore.table.files.reading import Format, read_source
 from roughcore.table.names import find_column
-from roughcore.table.sources import Source
+from roughcore.table.sources import Source, column_source
 from roughcore.table.symbols import refuse_mixed_case
 
 _NO_SEPARATOR = "\x1f"
+_FIRST_LINE = re.compile(rb"(?:\s*#[^\n]*\n)*[\r\n ]*([^\n]*)")
+_CELLS = re.compile(rb"[,;|\t\0\x8b]|^\[? *-?[\d.]+( +-?[\d.]+)+\s*$")
+_BLANK_CORNER = re.compile(rb'(\xef\xbb\xbf)?("")?[,;\t]')
 
 
 class LabelFile(NamedTuple):
@@ -28,53 +31,90 @@ def read_label_file(
     data: bytes, column: str | None, index: str | None, header: bool | None
 ) -> LabelFile:
     """Of several columns, the first with distinct cells has the ids and the last the labels."""
-    first_line = re.match(rb"(?:\s*(?:#[^\n]*\n))*\s*[^\n]*", data[:100_000])
-    is_split = bool(first_line and re.search(rb"[,;|\t\0\x8b]", first_line[0]))
-    try:
-        source = read_source(io.BytesIO(data), Format(header=header))
-        # Spaces are inside the labels, unless they set off distinct ids.
-        is_split |= len(source.names) == 1 or _are_distinct(source, 0)
-    except ValueError:
-        if is_split:
-            raise
-    if not is_split:
-        source = read_source(io.BytesIO(data), Format(header=header, separator=_NO_SEPARATOR))
-
+    found = _FIRST_LINE.match(data[:100_000])
+    first_line = found[1] if found else b""
+    # So pandas and R write a header over their row names.
+    has_row_names = bool(_BLANK_CORNER.match(first_line))
+    source = _source(data, first_line, True if header is None and has_row_names else header)
     source.make_names_unique()
     positions = {name: position for position, name in enumerate(source.names)}
     at = None if column is None else find_column(column, positions, "column")
     if index is not None:
         id_at: int | None = find_column(index, positions, "index")
     else:
-        others = [j for j in positions.values() if j != at] if len(positions) > 1 else []
-        id_at = next((j for j in others[:10] if _are_distinct(source, j)), None)
-    if id_at is None and at is None and len(positions) > 1:
-        raise ValueError(
-            f"none of the columns {listed(source.names)} holds distinct ids; "
-            "name the ids with index=, or the labels with column= to pair them by position"
-        )
+        id_at = _id_column(source, at, has_row_names)
     at = max({*positions.values()} - {id_at}, default=0) if at is None else at
     ids = None
     if id_at is not None:
         ids = [name_text(cell) for cell in source.values(id_at)]
-    elif source.index is not None and source.index.dtype.kind not in "iu":
+    elif source.index is not None and not np.array_equal(source.index, np.arange(source.n_rows)):
         ids = [name_text(cell) for cell in source.index]
     if ids is None and len(positions) == 1 and source.lines is not None:
         _refuse_gaps(source.lines)
 
     labels = label_column(source, at, "the label")
+    codes, is_fractional = labels.data, _is_fractional(source, at)
     if column is None:
-        refuse_mixed_case(labels, remedy=f"column={quoted(labels.name)}")
+        remedy = f"column={quoted(labels.name)}"
+        refuse_mixed_case(labels, remedy=remedy)
+        if len(positions) > 2 and (is_fractional or _are_distinct(source, at)):
+            raise ValueError(
+                f"this is no tree, and its last column {quoted(labels.name)} looks like "
+                "measurements or ids, not labels; name the labels with column="
+            )
+    if is_fractional and source.respell:  # subclusters 1.1 and 1.10 differ
+        codes = source.respell([at])[at].codes
     notes = [note for note in source.notes if "looks like data" not in note]
     if source.has_header and source.from_file and header is None:
+        of_ids = "" if id_at is None else f", {quoted(source.names[id_at])} as the ids"
         notes.append(
-            f"the first line is taken as a header, and {quoted(labels.name)} as the labels"
+            f"the first line is taken as a header{of_ids}, and {quoted(labels.name)} as the labels"
         )
-    return LabelFile(labels.data, ids, notes)
+    return LabelFile(codes, ids, notes)
+
+
+def _source(data: bytes, first_line: bytes, header: bool | None) -> Source:
+    if data.startswith(b"\x93NUMPY"):
+        return column_source(np.load(io.BytesIO(data), allow_pickle=False), "the array", "label")
+    is_split = bool(_CELLS.search(first_line))
+    try:
+        source = read_source(io.BytesIO(data), Format(header=header))
+        # Spaces are inside the labels, unless they set off ids.
+        if is_split or len(source.names) == 1 or _starts_with_ids(source):
+            return source
+    except ValueError:
+        if is_split:
+            raise
+    return read_source(io.BytesIO(data), Format(header=header, separator=_NO_SEPARATOR))
+
+
+def _starts_with_ids(source: Source) -> bool:
+    """Before a number, also ids of which a few repeat: that fault is then named."""
+    least_share = 1 if len(source.names) - 1 in source.symbols else 0.7
+    return len(set(source.values(0).tolist())) >= least_share * source.n_rows
+
+
+def _id_column(source: Source, labels_at: int | None, has_row_names: bool) -> int | None:
+    last = len(source.names) - 1
+    others = [j for j in range(min(last + 1, 10)) if j != labels_at] if last else []
+    distinct = [j for j in others if _are_distinct(source, j)]
+    if not distinct and others and labels_at is None:
+        raise ValueError(
+            f"none of the columns {listed(source.names)} holds distinct ids; "
+            "name the ids with index=, or the labels with column= to pair them by position"
+        )
+    if has_row_names and 0 not in source.symbols:  # row numbers yield to a column of ids
+        named = [j for j in distinct if j and (j < last or labels_at is not None)]
+        distinct = [j for j in named if not _is_fractional(source, j)] or distinct
+    return distinct[0] if distinct else None
 
 
 def _are_distinct(source: Source, position: int) -> bool:
     return len(set(source.values(position).tolist())) == source.n_rows
+
+
+def _is_fractional(source: Source, position: int) -> bool:
+    return position not in source.symbols and bool((source.values(position) % 1 > 0).any())
 
 
 def _refuse_gaps(lines: Array) -> None:
