@@ -7,6 +7,7 @@ import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, random_generator
 from roughcore._common.progress import Progress, reporting
+from roughcore._common.rounds import Pace
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
 from roughcore._kernels.splits import score_splits
@@ -15,7 +16,7 @@ from roughcore.classical import TooManyReductsError, all_reducts, greedy_reduct
 from roughcore.classical.greedy import LOSSES
 from roughcore.ranking.cutoffs import Cutoff
 from roughcore.ranking.result import Ranking, Trace, mean_credit
-from roughcore.ranking.sampling import Design, Pace, check_classes, seed_from, subset_counts
+from roughcore.ranking.sampling import Design, check_classes, seed_from, subset_counts
 from roughcore.table.columns import Column
 from roughcore.table.cuts import SUPERVISED
 from roughcore.table.decision_table import DecisionTable, code_matrix, whole_partition

@@ -1,7 +1,5 @@
 """What is drawn at random: subtables, and shuffled decisions. Replicates stay together."""
 
-import time
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +13,6 @@ from roughcore.table.decision_table import DecisionTable, check_table
 LEAST_BALANCED = 6
 """Balancing keeps this many of each class that has them: trees on fewer rows cannot split."""
 MAX_SUBSETS = 10**9
-SECONDS_PER_BATCH = 0.1
 
 
 class Design(NamedTuple):
@@ -99,21 +96,6 @@ def subset_counts(
     if (n_subsets := check_count("n_subsets", n_subsets, least=1)) > MAX_SUBSETS:
         raise ValueError(f"n_subsets must be at most {MAX_SUBSETS:,}; got {n_subsets:,}")
     return n_subsets, size
-
-
-class Pace:
-    """Cuts ranges of subsets into batches of a tenth of a second. Sums do not depend on that."""
-
-    def __init__(self, n_threads: int) -> None:
-        self._least = self._size = n_threads
-
-    def batches(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        while start < stop:
-            began, size = time.perf_counter(), min(self._size, stop - start)
-            yield start, start + size
-            fitting = int(size * SECONDS_PER_BATCH / (time.perf_counter() - began + 1e-9))
-            self._size = max(self._least, min(8 * self._size, fitting))
-            start += size
 
 
 def check_classes(table: DecisionTable, most: float = np.inf) -> int:

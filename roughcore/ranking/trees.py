@@ -7,13 +7,14 @@ import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_number, random_generator
 from roughcore._common.progress import Progress, reporting
+from roughcore._common.rounds import Pace
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
 from roughcore._kernels.mcfs import ONE, Forest
 from roughcore.ranking import graph
 from roughcore.ranking.cutoffs import Cutoff, n_contrasts
 from roughcore.ranking.result import Ranking, Trace, mean_credit
-from roughcore.ranking.sampling import Design, Pace, check_classes, seed_from, subset_counts
+from roughcore.ranking.sampling import Design, check_classes, seed_from, subset_counts
 from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
 
