@@ -69,7 +69,7 @@ def test_a_million_points(compare):
 
 
 def numpy_dependency_reduct(X, y):
-    """Keeps the pairs of different classes that are still in range, with their distances."""
+    """Keeps the pairs of different classes that are still in range: several GB on magic."""
     columns = np.ascontiguousarray(X.T)
 
     def conflicting_pairs(axes):

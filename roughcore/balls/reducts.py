@@ -8,10 +8,16 @@ import numpy as np
 from roughcore._common.greedy import add_then_prune
 from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.selection import Selection
+from roughcore._common.threads import map_threads
 from roughcore._common.types import Array
 from roughcore.balls.settings import Splitting, check_settings
 from roughcore.balls.splitting import SIZE, Granulation, Workbench
 from roughcore.table import DecisionTable
+
+CELLS_OF_A_LONE_TRIAL = range(2**13, 2**21)
+"""Threads take such trials whole. Smaller ones are mostly Python; larger would delay Ctrl-C."""
+
+TRIALS_PER_THREAD = 16
 
 
 class _PureBalls:
@@ -22,9 +28,9 @@ class _PureBalls:
         self._known: dict[tuple[int, ...], tuple[int, int]] = {}
         self._goal = self._counts(bench.all)
 
-    def _counts(self, attributes: Sequence[int]) -> tuple[int, int]:
+    def _counts(self, attributes: Sequence[int], alone: bool = False) -> tuple[int, int]:
         if (key := tuple(sorted(attributes))) not in self._known:
-            granulation = Granulation(self._bench, key)
+            granulation = Granulation(self._bench, key, alone)
             balls = granulation.generate()
             (_, majorities), sizes = granulation.kernel.majorities(balls), balls[:, SIZE]
             n_certain = sizes[granulation.is_certain(majorities, sizes)].sum()
@@ -38,9 +44,14 @@ class _PureBalls:
         return n_agreeing >= self._goal[1]
 
     def losses_with(self, attributes: Sequence[int], candidates: Array) -> Array:
-        counts = []
-        for candidate in candidates.tolist():
-            counts.append(self._counts([*attributes, candidate]))
+        trials = [[*attributes, candidate] for candidate in candidates.tolist()]
+        apart = self._bench.grid.n_rows * (len(attributes) + 3) in CELLS_OF_A_LONE_TRIAL
+        n_threads = self._bench.n_threads if apart else 1
+        step = TRIALS_PER_THREAD * n_threads if apart else 1
+        counts: list[tuple[int, int]] = []
+        for start in range(0, len(trials), step):
+            some = trials[start : start + step]
+            counts += map_threads(lambda trial: self._counts(trial, apart), some, n_threads)
             self._report("attributes tried", len(counts), len(candidates))
         return -np.array(counts).T
 

@@ -49,9 +49,10 @@ def _rows_of_each(labels: Array, n_classes: int) -> list[Array]:
 class Granulation:
     """Lengths are in the grid's cells. A ball that has been split cannot be asked about again."""
 
-    def __init__(self, bench: Workbench, attributes: Sequence[int]) -> None:
+    def __init__(self, bench: Workbench, attributes: Sequence[int], alone: bool = False) -> None:
+        """`alone` keeps to one thread."""
         grid, settings = bench.grid, bench.settings
-        self.grid, self.settings, self.n_threads = grid, settings, bench.n_threads
+        self.grid, self.settings, self.n_threads = grid, settings, 1 if alone else bench.n_threads
         self.classes, self.axes = bench.ties.order(attributes)
         self._purity = settings.purity - 1e-12
         self._min_radius = settings.min_radius and settings.min_radius * grid.cells_per_unit + SLACK
@@ -67,7 +68,7 @@ class Granulation:
             settings.k == "classes",
             settings.radius == "max",
             min(settings.max_iter, 2**31),
-            bench.n_threads,
+            self.n_threads,
         )
 
     def is_pure(self, majorities: Array, sizes: Array) -> Mask:
