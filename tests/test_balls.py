@@ -180,6 +180,11 @@ def test_row_order_coding_and_threads_change_nothing(rng, options, n_rows):
     assert balls.reduct(table, **options).order == balls.reduct(other, **alone).order
 
 
+def test_threads_that_take_whole_trials_find_the_same_reduct():
+    table = rc.DecisionTable(*noisy_points(np.random.default_rng(0), 3_000, 6))
+    assert balls.reduct(table, n_threads=3) == balls.reduct(table, n_threads=1)
+
+
 def test_the_reduct_of_wine_is_the_same_in_any_order_and_coding(examples):
     X, y = arrays(rc.read_table(examples / "wine.csv"))
     rng, codes = np.random.default_rng(0), np.unique(y, return_inverse=True)[1]
