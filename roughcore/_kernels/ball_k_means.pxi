@@ -3,6 +3,8 @@
 cdef enum:
     BLOCKS_PER_CHUNK = 16
     CHUNK = BLOCKS_PER_CHUNK * BLOCK
+    CACHED_CELLS = 1 << 21
+    BLOCKS_AHEAD = 4
     MOST_MOVED_SINGLY = 4
     SLAB_STEPS = 1 << 28  # between two looks at Ctrl-C
 
@@ -190,6 +192,10 @@ cdef void choose_second(
     cdef Py_ssize_t a, block, lane, n_blocks = (n + BLOCK - 1) // BLOCK
     cdef uint32_t second, real
     for block in range(n_blocks):
+        # A large ball comes from main memory, in more streams than the processor follows itself.
+        for a in range(width if step * width > CACHED_CELLS else 0):
+            prefetch(cells + a * step + (block + BLOCKS_AHEAD) * BLOCK)
+            prefetch(cells + a * step + (block + BLOCKS_AHEAD) * BLOCK + BLOCK // 2)
         for lane in range(BLOCK):
             totals[lane] = -plane[width]
         for a in range(width):

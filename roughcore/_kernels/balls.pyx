@@ -12,7 +12,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from roughcore._kernels.memory cimport Buffer, Buffers, append
-from roughcore._kernels.shorts cimport HAS_COMPRESS, copy_chosen, floats_above
+from roughcore._kernels.shorts cimport HAS_COMPRESS, copy_chosen, floats_above, prefetch
 from roughcore._kernels.simd cimport lowest_bit, popcount
 
 import numpy as np

@@ -73,6 +73,12 @@ static inline uint32_t at_most(shorts_t a, shorts_t b) {
 }
 #endif
 
+#ifdef __GNUC__
+#define prefetch(p) __builtin_prefetch(p)
+#else
+#define prefetch(p) ((void)0)
+#endif
+
 /* Copy the chosen ones of SHORTS numbers. Where HAS_COMPRESS is 0, this is a scalar loop. */
 static inline void copy_chosen(int32_t *target, const int32_t *source, uint32_t choice) {
 #ifdef __AVX512BW__

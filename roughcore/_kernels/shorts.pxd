@@ -18,6 +18,7 @@ cdef extern from "shorts.h" nogil:
     shorts_t product_high(shorts_t a, shorts_t b)
     shorts_t replace_from(shorts_t numbers, shorts_t limit, shorts_t other)
     uint32_t at_most(shorts_t a, shorts_t b)
+    void prefetch(const void* address)
     void copy_chosen(int32_t* target, const int32_t* source, uint32_t choice)
     uint32_t floats_above(const float* numbers, float bound)
 
