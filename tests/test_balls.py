@@ -180,6 +180,15 @@ def test_row_order_coding_and_threads_change_nothing(rng, options, n_rows):
     assert balls.reduct(table, **options).order == balls.reduct(other, **alone).order
 
 
+def test_threads_share_very_many_balls():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((50_000, 2)), rng.integers(0, 2, 50_000)
+    found = balls.granular_balls(rc.DecisionTable(X, y), min_size=2, n_threads=3)
+    assert len(found) > 20_000
+    assert np.array_equal(found.labels[found.assignment], y)
+    assert np.array_equal(np.bincount(found.assignment), found.sizes)
+
+
 def test_threads_that_take_whole_trials_find_the_same_reduct():
     table = rc.DecisionTable(*noisy_points(np.random.default_rng(0), 3_000, 6))
     assert balls.reduct(table, n_threads=3) == balls.reduct(table, n_threads=1)

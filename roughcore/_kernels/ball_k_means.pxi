@@ -4,7 +4,7 @@ cdef enum:
     BLOCKS_PER_CHUNK = 16
     CHUNK = BLOCKS_PER_CHUNK * BLOCK
     CACHED_CELLS = 1 << 21
-    BLOCKS_AHEAD = 4
+    BLOCKS_AHEAD = 8
     MOST_MOVED_SINGLY = 4
     SLAB_STEPS = 1 << 28  # between two looks at Ctrl-C
 

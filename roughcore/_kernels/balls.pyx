@@ -23,6 +23,7 @@ include "ball_surfaces.pxi"
 
 cdef enum:
     THREADED_CELLS = 8192
+    THREADED_BALLS = 16384
     TEAM_CELLS = 1 << 15     # a ball with fewer is not worth sharing
     LONE_CELLS = 1 << 21     # a ball with more would keep one thread from Ctrl-C
     ROUND_STEPS = 1 << 28
@@ -123,6 +124,10 @@ cdef class Splitter:
         self.kept_alive.append(np.empty(n_bytes + 4 * BLOCK, np.uint8))
         cdef unsigned char[::1] memory = self.kept_alive[len(self.kept_alive) - 1]
         return &memory[0]
+
+    cdef int threads_for(self, Py_ssize_t n_balls) noexcept nogil:
+        """For a glance at each ball, which is slow only when they have left the cache."""
+        return self.n_threads if n_balls >= THREADED_BALLS else 1
 
     cdef bint needs_split(self, Ball ball, double* center) noexcept nogil:
         return (
@@ -225,7 +230,7 @@ cdef class Splitter:
         cdef Py_ssize_t[:, ::1] out = found
         cdef Py_ssize_t i
         cdef Run run
-        for i in range(balls.shape[0]):
+        for i in prange(balls.shape[0], nogil=True, num_threads=self.threads_for(balls.shape[0])):
             run = largest_class(&self.objects, given[i], -1)
             out[0, i] = column_of(&self.objects, given[i], self.objects.width)[run.start]
             out[1, i] = run.size
@@ -257,7 +262,7 @@ cdef class Splitter:
         cdef Py_ssize_t[::1] ball_of = found
         cdef const int32_t* rows
         cdef Py_ssize_t i, j
-        for i in range(balls.shape[0]):
+        for i in prange(balls.shape[0], nogil=True, num_threads=self.threads_for(balls.shape[0])):
             rows = column_of(&self.objects, given[i], self.objects.width + 1)
             for j in range(given[i].size):
                 ball_of[rows[j]] = i

@@ -147,8 +147,10 @@ def granular_balls(
     centers, radii = granulation.kernel.shapes(balls)
     ranks, majorities = granulation.kernel.majorities(balls)
     sizes = balls[:, SIZE].astype(np.intp)
+    if (np.diff(granulation.axes) < 0).any():
+        centers = centers.take(granulation.axes.argsort(), axis=1)
     return GranularBalls(
-        grid.in_units(centers.take(granulation.axes.argsort(), axis=1)),
+        grid.in_units(centers),
         radii / grid.cells_per_unit,
         sizes,
         majorities / sizes,
