@@ -339,3 +339,27 @@ def test_the_command(examples):
 
 def test_ctrl_c(python):
     assert interrupted(python, "balls.reduct(table)")
+
+
+def test_levels_are_known_however_a_batch_is_parsed():
+    def fitted(*levels):
+        return balls.granular_balls(rc.DecisionTable({"g": levels * 10}, list("abc") * 10))
+
+    assert fitted("1", "2", "3+").predict({"g": [2, 1]}).tolist() == ["b", "a"]
+    assert fitted("TRUE", "FALSE", "other").predict({"g": [False]}).tolist() == ["b"]
+    with pytest.raises(ValueError, match="could be any of the levels"):
+        fitted("1", "01", "x").predict({"g": [1]})
+
+
+def test_columns_named_like_unnamed_ones_are_matched_by_name():
+    frame = pd.DataFrame({"x1": [0, 0, 1, 1.0], "x0": [1, 1, 0, 0.0]})
+    found = balls.granular_balls(rc.DecisionTable(frame, list("aabb")))
+    for rows in (frame[["x0", "x1"]], frame.to_numpy()):
+        assert found.predict(rows).tolist() == list("aabb")
+
+
+def test_a_sample_loses_no_class():
+    labels = np.array([0] * 196 + [1] * 4)
+    table = rc.DecisionTable(np.random.default_rng(0).random((200, 2)), labels)
+    assert balls.lower_approximation(table, concept=1, membership="assigned").sum() == 0
+    assert labels[balls.sample(table)].sum() == 3

@@ -374,3 +374,10 @@ def test_the_command_refuses(examples, flags, message):
     result = run_reducts(examples, flags)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("module", [neighborhood, reference])
+def test_replicates_do_not_shrink_the_automatic_radius(module):
+    X = np.random.default_rng(0).random((30, 3))
+    table = rc.DecisionTable(np.r_[X, X + 1e-6], [0, 1] * 30, groups=[*range(30)] * 2)
+    assert module.auto_radius(table) == pytest.approx(neighborhood.auto_radius(X), rel=1e-3)

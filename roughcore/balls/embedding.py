@@ -1,6 +1,7 @@
 """Attributes as coordinates: one axis for a number, and one for each nominal level."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -74,10 +75,9 @@ class Embedding:
                 self.fill_gaps(attribute, values)
                 points[:, axis] = (values[0] - self.lows[axis]) / self.divisors[axis]
             else:
-                axis_of = {level: axis + code for code, level in enumerate(levels)}
                 cells, codes = _cells_and_codes(column)
-                axes = np.array([axis_of.get(cell, -1) for cell in cells])[codes]
-                points[np.flatnonzero(axes >= 0), axes[axes >= 0]] = 1
+                found = _match_levels(cells, levels, column.name)[codes]
+                points[np.flatnonzero(found >= 0), axis + found[found >= 0]] = 1
         return points
 
     def _columns_in(self, rows: Any) -> tuple[list[Column], int]:
@@ -85,7 +85,8 @@ class Embedding:
         if source is not None:
             source.make_names_unique()
         given = rows.attributes if source is None else source.names
-        if source is not None and given == [f"x{j}" for j in range(len(given))]:
+        has_names = source is None or isinstance(rows, Mapping) or hasattr(rows, "columns")
+        if not has_names and given == [f"x{j}" for j in range(len(given))]:
             fitting = [n for n in (self.table_attributes, self.names) if len(n) == len(given)]
             if not fitting:
                 raise ValueError(
@@ -103,6 +104,32 @@ class Embedding:
             return [], 0
         kinds: Any = ["numeric" if levels is None else "nominal" for levels in self.levels]
         return list(encode(source, dict(zip(wanted, kinds, strict=True))).values()), source.n_rows
+
+
+def _match_levels(cells: list[Any], levels: list[Any], name: Name) -> Array:
+    """The level of each cell, or -1. A batch of "1" and "2" without "3+" is read as numbers."""
+    exact, parsed = {level: code for code, level in enumerate(levels)}, dict[Any, list[int]]()
+    for code, level in enumerate(levels):
+        parsed.setdefault((_parsed(level), isinstance(level, str)), []).append(code)
+    found = []
+    for cell in cells:
+        alike = parsed.get((_parsed(cell), not isinstance(cell, str)), [-1])
+        if cell not in exact and len(alike) > 1:
+            raise ValueError(
+                f"{quoted(cell)} in column {quoted(name)} could be any of the levels "
+                f"{listed([levels[code] for code in alike])}; give the column as text"
+            )
+        found.append(exact.get(cell, alike[0]))
+    return np.array(found)
+
+
+def _parsed(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    try:
+        return float(cell)
+    except ValueError:
+        return {"true": True, "false": False}.get(cell.lower(), cell)
 
 
 def _cells_and_codes(column: Column) -> tuple[list[Any], Array]:

@@ -176,7 +176,8 @@ def sample(
     """A mask of a few rows that stand for the table, which leaves out most wrong labels.
 
     From each pure ball of two objects or more, it takes the `per_ball` objects of the ball's label
-    that are nearest its center. For noisy labels, set `purity` below 1.
+    that are nearest its center. At purity 1, a class with no such ball gives `per_ball` objects in
+    all, so that none is lost. Below 1, as for noisy labels, such a class is taken for noise.
     """
     settings = check_settings(table, purity, min_size, scale, splitting)
     per_ball = check_count("per_ball", per_ball, least=1)
@@ -187,14 +188,15 @@ def sample(
     granulation.kernel.shapes(balls, squares)
     ranks, majorities = granulation.kernel.majorities(balls)
     ball_of = granulation.kernel.assignment(balls)
-    rows = np.flatnonzero(
-        granulation.is_certain(majorities, balls[:, SIZE])[ball_of]
-        & (granulation.classes[ranks][ball_of] == table._labels)
-    )
+    agrees = granulation.classes[ranks][ball_of] == table._labels
+    rows = np.flatnonzero(granulation.is_certain(majorities, balls[:, SIZE])[ball_of] & agrees)
     # Equal distances are common, and the coordinates settle them.
-    keys = [ball_of, np.rint(np.sqrt(squares)), *(bench.grid.cells[a] for a in granulation.axes)]
+    keys = [np.rint(np.sqrt(squares)), *(bench.grid.cells[a] for a in granulation.axes)]
     chosen = np.zeros(table.n_rows, bool)
-    chosen[_first_of_each(rows, keys, per_ball)] = True
+    chosen[_first_of_each(rows, [ball_of, *keys], per_ball)] = True
+    if settings.purity == 1:
+        left_out = np.flatnonzero(~np.isin(table._labels, table._labels[chosen]))
+        chosen[_first_of_each(left_out, [table._labels, ~agrees, *keys], per_ball)] = True
     return chosen
 
 

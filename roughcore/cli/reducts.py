@@ -7,7 +7,7 @@ import typer
 import roughcore as rc
 from roughcore._common.wording import counted, listed
 from roughcore.cli.output import AsJson, Threads, names, note, print_json, say
-from roughcore.cli.table_options import takes_table
+from roughcore.cli.table_options import Cutting, takes_table
 
 if TYPE_CHECKING:
     from roughcore._common.types import Mask
@@ -17,7 +17,6 @@ Measure = Literal["gini", "entropy", "dependency", "johnson", "complementary"]
 Method = Literal["classical", "neighborhood", "balls"]
 Metric = Literal["manhattan", "euclidean", "chebyshev"]
 Preserve = Literal["positive_region", "generalized_decision", "distribution", "ordinary"]
-Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
 
 ONE_CLASS = "all rows have the same class, so no attribute is needed"
 CLASSICAL_ONLY = "find_all shortest count max_size limit epsilon preserve missing discretize bins"

@@ -7,6 +7,7 @@ import numpy as np
 
 from roughcore._common.capacity import ALWAYS_FITS, check_fits
 from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.space import Space
 from roughcore._common.types import Array, Attributes
 from roughcore._kernels.neighbors import PointTree
 from roughcore.neighborhood.geometry import Geometry
@@ -120,14 +121,19 @@ def auto_radius(
     """A quarter of the median distance from a row to the nearest row that differs from it.
 
     In a wide table it is less: no more than the part of that distance which 25 attributes make.
+    Of a table with `groups`, only the first row of each counts, since replicates lie too close.
     """
     with reporting(progress) as report:
+        space = Geometry.unlabelled(table, attributes, metric, scale, n_threads)
         return choose_radius(
-            Geometry.unlabelled(table, attributes, metric, scale, n_threads), report
+            space, table.groups if isinstance(table, DecisionTable) else None, report
         )
 
 
-def choose_radius(space: Geometry, report: Report) -> float:
+def choose_radius(space: Space, groups: Array | None, report: Report) -> float:
+    if groups is not None and len(firsts := np.unique(groups, return_index=True)[1]) > 1:
+        points = space.points._replace(values=space.points.values.take(firsts, axis=1))
+        space = Space(points, np.zeros(len(firsts), np.uint8), space.metric, space.n_threads)
     search = space.around_rows(space.all, math.inf)
     median = float(np.median(search.nearest(report)[search.places]))
     power = {"manhattan": 1, "euclidean": 0.5, "chebyshev": 0}[space.metric]

@@ -240,7 +240,7 @@ def reduct(
     space = Geometry.of(table, None, metric, scale, n_threads)
     with reporting(progress) as report:
         if isinstance(radius, str):
-            radius = choose_radius(space, report)
+            radius = choose_radius(space, table.groups, report)
         if measure == "complementary":
             order = _complementary_reduct(space, radius, report)
         else:

@@ -71,6 +71,19 @@ def sample(
             (round(math.dist(points[x], center)), points[x], x) for x in splitter.majority(ball)
         ]
         chosen |= {x for *_, x in sorted(keys)[:per_ball]}
+    ball_of = {x: ball for ball in splitter.generate() for x in ball}
+    for members in splitter.by_class(splitter.whole):
+        if purity == 1 and chosen.isdisjoint(members):
+            ranked = [
+                (
+                    x not in splitter.majority(ball_of[x]),
+                    round(math.dist(splitter.points[x], splitter.center(ball_of[x]))),
+                    splitter.points[x],
+                    x,
+                )
+                for x in members
+            ]
+            chosen |= {x for *_, x in sorted(ranked)[:per_ball]}
     return np.array([x in chosen for x in splitter.whole])
 
 

@@ -96,6 +96,9 @@ def auto_radius(
     progress: object = False,
 ) -> float:
     rows = distances(table, attributes, metric, scale)
+    if (groups := _as_table(table).groups) is not None and len(set(groups)) > 1:
+        firsts = [groups.tolist().index(group) for group in set(groups)]
+        rows = [[rows[x][y] for y in firsts] for x in firsts]
     median = statistics.median(min((d for d in row if d > 0), default=0) for row in rows)
     part = 25 / max(len(_as_table(table).select(attributes).attributes), 1)
     return median * min(1 / 4, {"manhattan": part, "euclidean": math.sqrt(part)}.get(metric, 1))
