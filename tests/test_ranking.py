@@ -257,7 +257,7 @@ def test_subtables_are_stratified_and_keep_groups_together(table, max_rows, bala
         )
         assert_array_equal(trained, drawn * 66 // 100)
         assert (
-            drawn.max() <= max(drawn.min(), sampling.LEAST_BALANCED)
+            drawn.max() <= max(drawn.min(), sampling.ENOUGH_BALANCED)
             if balanced
             else drawn.sum() == min(len(table), max_rows)
         )

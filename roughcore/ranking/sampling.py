@@ -10,8 +10,10 @@ from roughcore._common.wording import quoted
 from roughcore._kernels.sampling import Sampler
 from roughcore.table.decision_table import DecisionTable, check_table
 
-LEAST_BALANCED = 6
+ENOUGH_BALANCED = 6
 """Balancing keeps this many of each class that has them: trees on fewer rows cannot split."""
+LEAST_BALANCED = 3
+"""It keeps this many even where the rows of a subtable do not allow for them."""
 MAX_SUBSETS = 10**9
 
 
@@ -34,8 +36,8 @@ class Design(NamedTuple):
         stratum_sizes = stratum_sizes[stratum_sizes > 0]
         n_drawn = n_in_all = min(len(sizes), self.max_rows)
         if self.balanced:
-            fair_share = min(int(stratum_sizes.min()), self.max_rows // len(stratum_sizes))
-            n_drawn = max(fair_share, LEAST_BALANCED)
+            wanted = max(int(stratum_sizes.min()), ENOUGH_BALANCED)
+            n_drawn = max(min(wanted, self.max_rows // len(stratum_sizes)), LEAST_BALANCED)
             n_in_all = int(np.minimum(stratum_sizes, n_drawn).sum())
         rows_per_unit = int(sizes.max())
         if len(labels) > self.max_rows:

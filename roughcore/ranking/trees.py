@@ -14,7 +14,13 @@ from roughcore._kernels.mcfs import ONE, Forest
 from roughcore.ranking import graph
 from roughcore.ranking.cutoffs import Cutoff, n_contrasts
 from roughcore.ranking.result import Ranking, Trace, mean_credit
-from roughcore.ranking.sampling import Design, check_classes, seed_from, subset_counts
+from roughcore.ranking.sampling import (
+    LEAST_BALANCED,
+    Design,
+    check_classes,
+    seed_from,
+    subset_counts,
+)
 from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
 
@@ -42,7 +48,7 @@ def mcfs(
     cutoff: str | None = "auto",
     n_permutations: int | None = None,
     alpha: float = 0.05,
-    false_share: float = 0.0,
+    false_share: float = 0.05,
     repeats: int = 1,
     random_state: int | None = 0,
     n_threads: int | None = None,
@@ -101,7 +107,7 @@ def mcfs(
     n_done, n_in_all = 0, n_subsets + n_further.get(rule.name or "", 0)
 
     def forest_of(columns: list[Column]) -> Forest:
-        return Forest(describe(columns, n_rows), max(n_rows, 3 * n_classes), n_threads)
+        return Forest(describe(columns, n_rows), max(n_rows, LEAST_BALANCED * n_classes), n_threads)
 
     def run(
         forest: Forest,
