@@ -9,7 +9,7 @@ import numpy as np
 
 from roughcore._common.types import Array, Name
 from roughcore._common.wording import quoted
-from roughcore.table.files.contents import read_bytes, to_text
+from roughcore.table.files.contents import npy_array, read_bytes, to_text
 
 
 class Parsed(NamedTuple):
@@ -36,8 +36,7 @@ def read_tree(tree: str | os.PathLike[str]) -> Parsed:
 
 def parse_tree(data: bytes) -> Parsed | None:
     """None if the contents do not look like a tree."""
-    if data.startswith(b"\x93NUMPY"):
-        array = np.load(io.BytesIO(data), allow_pickle=False)
+    if (array := npy_array(data)) is not None:
         return Parsed(array) if array.ndim == 2 and array.shape[1] == 4 else None
     if data.startswith((b"PK\x03\x04", b"PAR1", b"\xd0\xcf")):
         return None

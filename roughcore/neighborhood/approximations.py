@@ -14,7 +14,7 @@ from roughcore._common.arguments import check_number
 from roughcore._common.progress import Progress, reporting
 from roughcore._common.types import Array, Attributes, Mask
 from roughcore.neighborhood.geometry import SLACK, Geometry
-from roughcore.table.decision_table import DecisionTable, check_table
+from roughcore.table.decision_table import DecisionTable
 from roughcore.table.regions import combine, concept_members
 
 
@@ -51,10 +51,6 @@ class _Model(NamedTuple):
 
     def positive(self, attributes: Attributes) -> Mask:
         return self._sides(attributes, None)[0]
-
-    def members(self, concept: Any) -> Mask:
-        check_table(self.table)
-        return concept_members(self.table, concept)
 
     def lower(self, members: Mask, attributes: Attributes) -> Mask:
         return np.where(members, *self._sides(attributes, members.view(np.uint8)))
@@ -129,7 +125,7 @@ def lower_approximation(
 ) -> Mask:
     """A mask of the rows whose neighborhood lies inside the concept: a class, or a mask of rows."""
     model = _Model(table, radius, precision, metric, scale, n_threads, progress)
-    return model.lower(model.members(concept), attributes)
+    return model.lower(concept_members(table, concept), attributes)
 
 
 def upper_approximation(
@@ -146,7 +142,7 @@ def upper_approximation(
 ) -> Mask:
     """A mask of the rows whose neighborhood does not lie inside the concept's complement."""
     model = _Model(table, radius, precision, metric, scale, n_threads, progress)
-    return ~model.lower(~model.members(concept), attributes)
+    return ~model.lower(~concept_members(table, concept), attributes)
 
 
 def multigranulation_positive_region(
@@ -181,7 +177,7 @@ def multigranulation_lower_approximation(
 ) -> Mask:
     """The union of the granulations' lower approximations (pessimistic: their intersection)."""
     model = _Model(table, radius, precision, metric, scale, n_threads, progress)
-    return combine(partial(model.lower, model.members(concept)), granulations, strategy)
+    return combine(partial(model.lower, concept_members(table, concept)), granulations, strategy)
 
 
 def multigranulation_upper_approximation(
@@ -199,4 +195,4 @@ def multigranulation_upper_approximation(
 ) -> Mask:
     """The complement of the lower approximation of the concept's complement."""
     model = _Model(table, radius, precision, metric, scale, n_threads, progress)
-    return ~combine(partial(model.lower, ~model.members(concept)), granulations, strategy)
+    return ~combine(partial(model.lower, ~concept_members(table, concept)), granulations, strategy)

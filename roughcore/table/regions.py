@@ -8,7 +8,7 @@ import numpy as np
 from roughcore._common.arguments import check_choice
 from roughcore._common.types import Attributes, Mask
 from roughcore._common.wording import listed, quoted
-from roughcore.table.decision_table import DecisionTable
+from roughcore.table.decision_table import DecisionTable, check_table
 
 STRATEGIES = {"optimistic": np.logical_or, "pessimistic": np.logical_and}
 
@@ -29,6 +29,7 @@ def combine(
 
 
 def concept_members(table: DecisionTable, concept: Any) -> Mask:
+    check_table(table)
     if np.ndim(concept) == 0:
         classes = table.classes.tolist()
         if concept not in classes:

@@ -8,6 +8,10 @@ import sys
 import zlib
 from typing import IO, Any, TypeAlias
 
+import numpy as np
+
+from roughcore._common.types import Array
+
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
 
 MAX_BYTES = 4 * 2**30
@@ -155,3 +159,11 @@ def _guessed(data: bytes, notes: list[str]) -> bytes:
     if not best.encoding.startswith("utf"):
         notes.append(f"read as {best.encoding}; if names look wrong, give encoding=")
     return str(best).encode()
+
+
+def npy_array(data: bytes) -> Array | None:
+    """None if these are not the contents of a .npy file."""
+    if not data.startswith(b"\x93NUMPY"):
+        return None
+    array: Array = np.load(io.BytesIO(data), allow_pickle=False)
+    return array

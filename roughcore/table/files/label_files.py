@@ -9,6 +9,7 @@ import numpy as np
 from roughcore._common.types import Array, Name
 from roughcore._common.wording import listed, quoted
 from roughcore.table.assembly import label_column
+from roughcore.table.files.contents import npy_array
 from roughcore.table.files.matrices import name_text
 from roughcore.table.files.reading import Format, read_source
 from roughcore.table.names import find_column
@@ -74,8 +75,8 @@ def read_label_file(
 
 
 def _source(data: bytes, first_line: bytes, header: bool | None) -> Source:
-    if data.startswith(b"\x93NUMPY"):
-        return column_source(np.load(io.BytesIO(data), allow_pickle=False), "the array", "label")
+    if (array := npy_array(data)) is not None:
+        return column_source(array, "the array", "label")
     is_split = bool(_CELLS.search(first_line))
     try:
         source = read_source(io.BytesIO(data), Format(header=header))
