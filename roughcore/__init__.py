@@ -16,14 +16,17 @@ if TYPE_CHECKING:
         partitions,
         ranking,
         reference,
+        selection,
     )
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
     from roughcore.ranking import Ranking
+    from roughcore.selection import CheckedSelection, select
     from roughcore.table import Cuts, DecisionTable, discretize, read_table
 
 __all__ = [
+    "CheckedSelection",
     "Cuts",
     "DecisionTable",
     "Ranking",
@@ -38,11 +41,14 @@ __all__ = [
     "ranking",
     "read_table",
     "reference",
+    "select",
+    "selection",
     "show_config",
 ]
 
 # Everything loads on first use. A name that is not listed here is a subpackage.
 _HOMES = {
+    "CheckedSelection": "selection",
     "Cuts": "table",
     "DecisionTable": "table",
     "Ranking": "ranking",
@@ -50,6 +56,7 @@ _HOMES = {
     "Selection": "_common.selection",
     "discretize": "table",
     "read_table": "table",
+    "select": "selection",
     "show_config": "_common.config",
 }
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from roughcore.cli import compare, describe, rank, reducts
+from roughcore.cli import compare, describe, rank, reducts, select
 
 app = typer.Typer(
     help="Which attributes of a table matter?",
@@ -14,6 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(select.select)
 app.command()(reducts.reducts)
 app.command()(rank.rank)
 app.command()(compare.compare)

@@ -17,7 +17,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _OPTION = re.compile(
     r"""(?<![\w'"])(decision|nominal|numeric|index|ignore|groups|sheet|separator|decimal|header"""
     r"""|n_permutations|n_rows|n_subsets|subset_size|reducts|column|encoding|preserve|missing"""
-    r"""|max_size|limit|n_bins|radius|measure|precision|metric|scale|purity|min_size)"""
+    r"""|max_size|limit|n_bins|radius|measure|precision|metric|scale|purity|min_size|check)"""
     r"""=(?:\[?('[^']*'|"[^"]*"|True|False)\]?)?"""
 )
 _CHECKED_COUNT = re.compile(r"^(n_\w+|\w+_size)(?= must)")

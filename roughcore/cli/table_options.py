@@ -12,6 +12,7 @@ from roughcore.cli.output import note, one_message
 
 if TYPE_CHECKING:
     from roughcore.table import DecisionTable
+    from roughcore.table.files.original import Original
 
 
 Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
@@ -63,28 +64,24 @@ def read(
         ),
     ] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250.")] = None,
-) -> "DecisionTable":
-    from roughcore.table import read_table
+) -> "tuple[DecisionTable, Original]":
+    from roughcore.table.files.reading import Format, read_file
     from roughcore.table.names import Typed
 
     def typed(values: list[str] | None) -> list[Typed] | None:
         return [Typed(value) for value in values] if values else None
 
-    return read_table(
+    return read_file(
         file,
-        decision=decision,
+        Format(sheet, separator, decimal, header, encoding),
+        decision,
+        transpose,
+        labels,
+        groups,
         nominal="all" if nominal == ["all"] else typed(nominal),
         numeric=typed(numeric),
         index=typed(index),
         ignore=typed(ignore),
-        groups=groups,
-        transpose=transpose,
-        labels=labels,
-        sheet=sheet,
-        separator=separator,
-        decimal=decimal,
-        header=header,
-        encoding=encoding,
     )
 
 
@@ -103,10 +100,11 @@ def _refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
 def takes_table(command: Callable[..., None]) -> Callable[..., None]:
     """Replace a command's first parameter, the table, by the parameters of `read`.
 
-    Its options of type Path are its outputs.
+    Its options of type Path are its outputs. A parameter named `original` gets the file's cells.
     """
     file, *flags = inspect.signature(read).parameters.values()
-    own = list(inspect.signature(command).parameters.values())[1:]
+    wanted = inspect.signature(command).parameters
+    own = [parameter for parameter in list(wanted.values())[1:] if parameter.name != "original"]
 
     @functools.wraps(command)
     def with_file(file: str, **options: Any) -> None:
@@ -114,7 +112,10 @@ def takes_table(command: Callable[..., None]) -> Callable[..., None]:
             _refuse_overwriting(
                 [file, options["labels"]], [o for o in options.values() if isinstance(o, Path)]
             )
-            table = read(file, **{flag.name: options.pop(flag.name) for flag in flags})
+            table, original = read(file, **{flag.name: options.pop(flag.name) for flag in flags})
+            if "original" in wanted:
+                options["original"] = original
+            del original  # it holds the whole file
             for text in table.notes:
                 note(text)
             command(table, **options)

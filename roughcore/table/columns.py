@@ -37,6 +37,17 @@ class Column(NamedTuple):
         cells: Array = levels[self.data]
         return cells
 
+    def take(self, rows: Array) -> "Column":
+        """Without the levels that these rows lack."""
+        name, kind, data, levels, has_missing = self
+        data = data.take(rows)
+        if levels is None:
+            return Column(name, kind, data, None, has_missing and bool(np.isnan(data).any()))
+        is_used = np.bincount(data, minlength=len(levels) + 1) > 0
+        if not is_used[:-1].all():
+            data, levels = (is_used.cumsum() - 1).astype(data.dtype)[data], levels[is_used[:-1]]
+        return Column(name, kind, data, levels, bool(is_used[-1]))
+
     def to_pandas(self) -> Any:
         """Nominal columns become categoricals, so that a table built from them agrees."""
         import pandas as pd

@@ -137,6 +137,21 @@ class DecisionTable:
         cuts = self._cuts and self._cuts._only([column.name for column in columns])
         return self._with(self._parts._replace(columns=columns), cuts)
 
+    def take(self, rows: Any) -> "DecisionTable":
+        """Only these rows, given as positions or a mask. Columns keep their kinds."""
+        at = np.arange(self.n_rows)[rows]
+        if at.ndim != 1 or not len(at):
+            raise ValueError("rows must be a list of positions, or a mask, with at least one row")
+        columns, decision, row_names, groups, notes = self._parts
+        parts = Parts(
+            [column.take(at) for column in columns],
+            decision.take(at),
+            None if row_names is None else row_names[at],
+            None if groups is None else np.unique(groups[at], return_inverse=True)[1],
+            notes,
+        )
+        return self._with(parts, self._cuts)
+
     def to_frame(self) -> "pd.DataFrame":
         """The attributes and then the decision. Nominal columns are categoricals."""
         import pandas as pd

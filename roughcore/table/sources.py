@@ -23,6 +23,10 @@ class Symbols(NamedTuple):
     levels: Array
     categorical: bool = False
 
+    def values(self) -> Array:
+        cells: Array = np.append(self.levels.astype(object), np.array([None]))[self.codes]
+        return cells
+
 
 def _position(row: int) -> str:
     return f"row {row} (counting from 0)"
@@ -44,6 +48,7 @@ class Source:
     owned: bool = False
     """Nobody else holds the numbers, so a table can keep them without a copy."""
     decimal: str = "."
+    separator: str | None = None
     has_header: bool = True
     declared: bool = False
     """The file states its columns' types and, in `decisions`, perhaps their roles."""
@@ -57,8 +62,7 @@ class Source:
 
     def values(self, position: int) -> Array:
         if position in self.symbols:
-            codes, levels, _ = self.symbols[position]
-            return np.append(levels.astype(object), np.array([None]))[codes]
+            return self.symbols[position].values()
         return next(block[at.index(position)] for at, block in self.numbers if position in at)  # type: ignore[no-any-return]
 
     def column(self, position: int) -> "Source":

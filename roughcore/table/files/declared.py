@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -194,6 +194,13 @@ def _arff_rows(text: bytes, start: int, columns: list[Declaration]) -> Source:
         if column.nominal:
             codes, levels = pd.factorize(cells[:, j], sort=True)
             source.symbols[j] = Symbols(codes, np.asarray(levels), column.values is not None)
+
+    def respell(positions: list[int]) -> dict[int, Symbols]:
+        words = [c if c.nominal else replace(c, nominal=True, values=["0"]) for c in columns]
+        again = _arff_rows(text, start, words).symbols
+        return {position: again[position]._replace(categorical=False) for position in positions}
+
+    source.respell = respell
     return source
 
 

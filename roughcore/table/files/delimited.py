@@ -28,6 +28,7 @@ def read_delimited(
     layout = find_layout(text, separator, header, notes)
     source = read_body(text, layout, decimal)
     source.notes += notes
+    source.separator = layout.separator
     blank = [j for j, name in enumerate(source.names) if name == "" or layout.names is None]
     source.drop([j for j in blank if j in source.symbols and _is_blank(source.symbols[j])])
     if layout.names is None:

@@ -20,6 +20,7 @@ from roughcore.table.files.contents import File, name_of, read_bytes, to_text
 from roughcore.table.files.declared import read_declared
 from roughcore.table.files.delimited import read_delimited
 from roughcore.table.files.matrices import match_labels, name_text, transposed
+from roughcore.table.files.original import Original
 from roughcore.table.files.stray_rows import refuse_stray_rows
 from roughcore.table.names import find_column, find_columns
 from roughcore.table.sources import Source, table_source
@@ -38,6 +39,17 @@ class Format:
     decimal: str | None = None
     header: bool | None = None
     encoding: str | None = None
+
+    def checked(self, transpose: bool) -> "Format":
+        separator = self.separator and _SEPARATOR_NAMES.get(self.separator, self.separator)
+        if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+            raise ValueError(
+                f"separator must be one character, 'tab' or 'space'; got {separator!r}"
+            )
+        if self.decimal is not None:
+            check_choice("decimal", self.decimal, (".", ","))
+        header = True if transpose and self.header is None else self.header
+        return replace(self, separator=separator, header=header)
 
 
 def read_table(
@@ -77,31 +89,50 @@ def read_table(
     separator, decimal, header, encoding
         For text, where these cannot be told or are told wrongly.
     """
-    separator = separator and _SEPARATOR_NAMES.get(separator, separator)
-    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise ValueError(f"separator must be one character, 'tab' or 'space'; got {separator!r}")
-    if decimal is not None:
-        check_choice("decimal", decimal, (".", ","))
-    header = True if transpose and header is None else header
+    said = Format(sheet, separator, decimal, header, encoding)
+    columns = {"nominal": nominal, "numeric": numeric, "index": index, "ignore": ignore}
+    return read_file(path, said, decision, transpose, labels, groups, **columns)[0]
+
+
+def read_file(
+    path: File,
+    said: Format,
+    decision: Name | None,
+    transpose: bool,
+    labels: Any,
+    groups: Any,
+    **columns: Attributes,
+) -> tuple[DecisionTable, Original]:
+    """The table, and the cells from which it was made."""
+    said = said.checked(transpose)
     with naming(path):
-        source = read_source(path, Format(sheet, separator, decimal, header, encoding))
+        written = source = read_source(path, said)
         if transpose:
             source = transposed(source)
-        if source.from_file and not source.declared and header is None:
+        if source.from_file and not source.declared and said.header is None:
             refuse_stray_rows(source)
-        index = _name_columns(
-            source, index, [nominal, numeric, ignore, decision], labels is not None
+        first_name, ignore = source.names[:1], columns["ignore"]
+        index = columns["index"] = _name_columns(
+            source,
+            columns["index"],
+            [columns["nominal"], columns["numeric"], ignore, decision],
+            labels is not None,
         )
         y: Any = decision
         if labels is not None:
-            y, groups = _read_labels(source, index, labels, decision, groups, encoding)
+            y, groups = _read_labels(source, index, labels, decision, groups, said.encoding)
         elif decision is None:
             y = _default_decision(
                 source, [index, ignore, groups if isinstance(groups, str) else None]
             )
-        return DecisionTable(
-            source, y, nominal=nominal, numeric=numeric, index=index, ignore=ignore, groups=groups
-        )
+        table = DecisionTable(source, y, groups=groups, **columns)
+    positions = _positions(source)
+    left_out = {source.names[j] for j in find_columns(ignore, positions, "ignore")}
+    others = positions.keys() - table._positions.keys() - left_out
+    headings = (
+        source.names if source.names[0] in table._positions else first_name + source.names[1:]
+    )
+    return table, Original(written, transpose, positions, others, headings)
 
 
 @contextmanager
@@ -125,6 +156,7 @@ def read_source(file: File, said: Format) -> Source:
     if data.startswith(binary.WORKBOOK_STARTS):
         text, decimal = binary.sheet_as_text(data, said.sheet, said.decimal, notes)
         source = read_delimited(text, "\t", decimal, said.header)
+        source.separator = None
     else:
         text = to_text(data, said.encoding, notes)
         del data
