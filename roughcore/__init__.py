@@ -16,11 +16,13 @@ if TYPE_CHECKING:
         partitions,
         ranking,
         reference,
+        rules,
     )
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
     from roughcore.ranking import Ranking
+    from roughcore.rules import RuleSet
     from roughcore.table import Cuts, DecisionTable, discretize, read_table
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "DecisionTable",
     "Ranking",
     "Reducts",
+    "RuleSet",
     "Selection",
     "balls",
     "classical",
@@ -38,6 +41,7 @@ __all__ = [
     "ranking",
     "read_table",
     "reference",
+    "rules",
     "show_config",
 ]
 
@@ -47,6 +51,7 @@ _HOMES = {
     "DecisionTable": "table",
     "Ranking": "ranking",
     "Reducts": "classical",
+    "RuleSet": "rules",
     "Selection": "_common.selection",
     "discretize": "table",
     "read_table": "table",

@@ -1,18 +1,14 @@
 """Attributes as coordinates: one axis for a number, and one for each nominal level."""
 
-import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from roughcore._common.types import Array, Attributes, Name
-from roughcore._common.wording import listed, quoted
-from roughcore.table.assembly import encode
-from roughcore.table.columns import Column
+from roughcore._common.wording import quoted
 from roughcore.table.decision_table import DecisionTable
+from roughcore.table.matching import NewRows, cells_and_codes, match_levels
 from roughcore.table.scaling import Ranges, stack_numbers
-from roughcore.table.sources import table_source
 
 
 class Embedding:
@@ -22,9 +18,7 @@ class Embedding:
         self.columns = [table._columns[position] for position in table._find(attributes)]
         self.table_attributes = table.attributes
         self.names = [column.name for column in self.columns]
-        self.levels = [
-            _cells_and_codes(c)[0] if c.kind == "nominal" else None for c in self.columns
-        ]
+        self.levels = [cells_and_codes(c)[0] if c.kind == "nominal" else None for c in self.columns]
         widths = [1 if levels is None else len(levels) for levels in self.levels]
         self.first_axes = np.cumsum([0, *widths])
         self.n_axes = sum(widths)
@@ -60,7 +54,9 @@ class Embedding:
 
     def coordinates(self, rows: Any) -> Array:
         """Of shape (n_rows, n_axes). A level that was never seen is 0 on all its axes."""
-        columns, n_rows = self._columns_in(rows)
+        new = NewRows(rows, self.names, [self.table_attributes, self.names], "the balls")
+        n_rows = new.n_rows
+        columns = new.columns(["numeric" if v is None else "nominal" for v in self.levels])
         points = np.zeros((n_rows, self.n_axes))
         for attribute, column in enumerate(columns):
             levels, axis = self.levels[attribute], self.first_axes[attribute]
@@ -75,65 +71,7 @@ class Embedding:
                 self.fill_gaps(attribute, values)
                 points[:, axis] = (values[0] - self.lows[axis]) / self.divisors[axis]
             else:
-                cells, codes = _cells_and_codes(column)
-                found = _match_levels(cells, levels, column.name)[codes]
+                cells, codes = cells_and_codes(column)
+                found = match_levels(cells, levels, column.name)[codes]
                 points[np.flatnonzero(found >= 0), axis + found[found >= 0]] = 1
         return points
-
-    def _columns_in(self, rows: Any) -> tuple[list[Column], int]:
-        source = None if isinstance(rows, DecisionTable) else table_source(rows)
-        if source is not None:
-            source.make_names_unique()
-        given = rows.attributes if source is None else source.names
-        has_names = source is None or isinstance(rows, Mapping) or hasattr(rows, "columns")
-        if not has_names and given == [f"x{j}" for j in range(len(given))]:
-            fitting = [n for n in (self.table_attributes, self.names) if len(n) == len(given)]
-            if not fitting:
-                raise ValueError(
-                    f"the rows have {len(given):,} unnamed columns, and the table that the balls "
-                    f"were made from has {len(self.table_attributes):,}"
-                )
-            given = fitting[0]
-        positions = {name: position for position, name in enumerate(given)}
-        if absent := [name for name in self.names if name not in positions]:
-            raise ValueError(f"the rows lack these columns, which the balls use: {listed(absent)}")
-        wanted = [positions[name] for name in self.names]
-        if source is None:
-            return [rows._columns[position] for position in wanted], rows.n_rows
-        if not source.n_rows:
-            return [], 0
-        kinds: Any = ["numeric" if levels is None else "nominal" for levels in self.levels]
-        return list(encode(source, dict(zip(wanted, kinds, strict=True))).values()), source.n_rows
-
-
-def _match_levels(cells: list[Any], levels: list[Any], name: Name) -> Array:
-    """The level of each cell, or -1. A batch of "1" and "2" without "3+" is read as numbers."""
-    exact, parsed = {level: code for code, level in enumerate(levels)}, dict[Any, list[int]]()
-    for code, level in enumerate(levels):
-        parsed.setdefault((_parsed(level), isinstance(level, str)), []).append(code)
-    found = []
-    for cell in cells:
-        alike = parsed.get((_parsed(cell), not isinstance(cell, str)), [-1])
-        if cell not in exact and len(alike) > 1:
-            raise ValueError(
-                f"{quoted(cell)} in column {quoted(name)} could be any of the levels "
-                f"{listed([levels[code] for code in alike])}; give the column as text"
-            )
-        found.append(exact.get(cell, alike[0]))
-    return np.array(found)
-
-
-def _parsed(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
-    try:
-        return float(cell)
-    except ValueError:
-        return {"true": True, "false": False}.get(cell.lower(), cell)
-
-
-def _cells_and_codes(column: Column) -> tuple[list[Any], Array]:
-    if column.levels is not None:
-        return column.levels.tolist() + [None] * column.has_missing, column.data
-    distinct, codes = np.unique(column.data, return_inverse=True)
-    return [None if math.isnan(cell) else cell for cell in distinct.tolist()], codes

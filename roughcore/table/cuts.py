@@ -13,6 +13,7 @@ from roughcore._kernels.intervals import assign_intervals
 from roughcore.table.assembly import encode
 from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
+from roughcore.table.matching import find_by_name
 from roughcore.table.sources import table_source
 
 if TYPE_CHECKING:
@@ -63,11 +64,7 @@ class Cuts(Mapping[Name, Array]):
         return self.keys() == other.keys() and all(np.array_equal(self[a], other[a]) for a in self)
 
     def intervals(self, name: Name) -> list[str]:
-        cuts = self[name].tolist()
-        ends = [f"{cut:.12g}" for cut in cuts]
-        ends = ends if len(set(ends)) == len(ends) else list(map(repr, cuts))
-        closed = [f"({low}, {high}]" for low, high in pairwise(["-inf", *ends])]
-        return [*closed, f"({ends[-1] if ends else '-inf'}, inf)"]
+        return interval_labels(self[name].tolist())
 
     @overload
     def apply(self, rows: DecisionTable, *, n_threads: int | None = None) -> DecisionTable: ...
@@ -110,10 +107,7 @@ class Cuts(Mapping[Name, Array]):
         )
 
     def _find(self, names: list[Name]) -> list[int]:
-        positions = {name: position for position, name in enumerate(names)}
-        if absent := [name for name in self if name not in positions]:
-            raise ValueError(f"the rows lack these columns, which have cuts: {listed(absent)}")
-        return [positions[name] for name in self]
+        return find_by_name(list(self), names, "have cuts")
 
     def _cut(self, columns: list[Column], n_threads: int | None) -> list[Column]:
         values = [numbers_of(column) for column in columns]
@@ -136,6 +130,13 @@ class Cuts(Mapping[Name, Array]):
         lines = [f"Cuts ({self.method}) of {counted(len(self), 'attribute')}"]
         lines += [f"  {name}: {listed(self.intervals(name), 12, str)}" for name in list(self)[:30]]
         return "\n".join(lines + [f"  and {len(self) - 30:,} more"] * (len(self) > 30))
+
+
+def interval_labels(cuts: list[float]) -> list[str]:
+    ends = [f"{cut:.12g}" for cut in cuts]
+    ends = ends if len(set(ends)) == len(ends) else list(map(repr, cuts))
+    closed = [f"({low}, {high}]" for low, high in pairwise(["-inf", *ends])]
+    return [*closed, f"({ends[-1] if ends else '-inf'}, inf)"]
 
 
 def numbers_of(column: Column) -> Array:

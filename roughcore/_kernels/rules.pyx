@@ -1,0 +1,82 @@
+# Built for each instruction set.
+"""Decision rules on bitsets of rows.
+
+A condition is a range of one attribute's codes. For a strip of 512 rows, the rows below each code
+are found once; the rows that meet any condition are then the difference of two such prefixes.
+Induction keeps those sets for the whole table, and prediction for one strip at a time.
+"""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
+from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
+from roughcore._kernels.simd cimport (
+    LANES, bit_of, first_lanes, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
+    zero_lanes,
+)
+
+import numpy as np
+
+
+cdef extern from "byte_masks.h" nogil:
+    uint64_t bytes_at_most(const uint8_t* bytes, uint8_t bound)
+
+
+cdef enum:
+    STRIP = 512
+    STRIP_WORDS = 8
+    FEW_CODES = 64
+
+
+cdef inline uint64_t first_bits(Py_ssize_t n) noexcept nogil:
+    return 0 if n <= 0 else UINT64_MAX if n >= 64 else bit_of(n) - 1
+
+
+cdef inline unsigned live_lanes(lanes_t lanes) noexcept nogil:
+    return first_lanes(LANES) ^ zero_lanes(lanes)
+
+
+cdef void fill_prefixes(
+    Column column, Py_ssize_t start, const int32_t* rows, Py_ssize_t n, uint64_t* prefixes
+) noexcept nogil:
+    """For each c up to n_codes, the strip's rows with a code below c.
+
+    The strip is the n `rows`, or without them the n rows from `start`.
+    """
+    cdef uint8_t gathered[STRIP]
+    cdef const uint8_t* codes = <const uint8_t*>column.codes + start
+    cdef Py_ssize_t i, w, code
+    if column.width == 1 and column.n_codes <= FEW_CODES:
+        if rows != NULL or n < STRIP:
+            memset(gathered, 255, STRIP)
+            for i in range(n):
+                gathered[i] = code_at(column, rows[i] if rows != NULL else start + i)
+            codes = gathered
+        memset(prefixes, 0, 8 * STRIP_WORDS)
+        for code in range(column.n_codes):
+            for w in range(STRIP_WORDS):
+                prefixes[(code + 1) * STRIP_WORDS + w] = bytes_at_most(codes + 64 * w, code)
+    else:
+        memset(prefixes, 0, 8 * STRIP_WORDS * (column.n_codes + 1))
+        for i in range(n):
+            code = code_at(column, rows[i] if rows != NULL else start + i)
+            prefixes[(code + 1) * STRIP_WORDS + (i >> 6)] |= bit_of(i)
+        for i in range(STRIP_WORDS * column.n_codes):
+            prefixes[i + STRIP_WORDS] |= prefixes[i]
+
+
+cdef aligned_words(Py_ssize_t n):
+    """Vectors that straddle two cache lines load at half the speed."""
+    words = np.empty(n + 2 * STRIP_WORDS, np.uint64)
+    cdef uint64_t[::1] view = words
+    return words[(64 - <size_t>&view[0] % 64) // 8:]
+
+
+include "rule_conditions.pxi"
+include "rule_growth.pxi"
+include "rule_covering.pxi"
+include "rule_votes.pxi"

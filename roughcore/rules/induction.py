@@ -1,0 +1,121 @@
+"""Finding rules that cover each class's lower or upper approximation."""
+
+import numpy as np
+
+from roughcore._common.arguments import check_choice, check_count, check_flag
+from roughcore._common.capacity import check_fits
+from roughcore._common.progress import Progress, reporting
+from roughcore._common.types import Attributes
+from roughcore._kernels.rules import MOST_SYMBOLS_AS_BITS, Conditions, cover_classes
+from roughcore.classical import greedy_reduct
+from roughcore.classical.symbolic import Symbolic
+from roughcore.rules.domains import Domain
+from roughcore.rules.model import Model
+from roughcore.rules.rule_set import RuleSet
+from roughcore.table.decision_table import DecisionTable, check_table, code_matrix
+
+METHODS = ("lem2", "reduct")
+PRESERVED = {"certain": "positive_region", "possible": "generalized_decision"}
+
+
+def induce(
+    table: DecisionTable,
+    *,
+    method: str = "lem2",
+    kind: str = "possible",
+    attributes: Attributes = None,
+    ranges: bool = True,
+    min_support: int = 1,
+    n_threads: int | None = None,
+    progress: Progress = False,
+) -> RuleSet:
+    """Decision rules for a table of symbols, or for one that `discretize` has cut.
+
+    No condition can be dropped from a rule, and no rule from the set. A missing value is a
+    symbol of its own.
+
+    Parameters
+    ----------
+    method : {"lem2", "reduct"}
+        LEM2 (Grzymala-Busse 1992) builds each rule from the conditions that hold for the most
+        rows not yet covered. "reduct" finds a greedy reduct, takes what the first row not yet
+        covered holds in it, and shortens that.
+    kind : {"possible", "certain"}
+        Certain rules cover each class's lower approximation and are never wrong on the table.
+        Possible rules cover its upper approximation. On a consistent table the two are the same.
+    attributes : names, positions or a Selection
+        The attributes that rules may use, if not all.
+    ranges : bool
+        Whether a condition on numbers may span several neighboring values or intervals.
+    min_support : int
+        Leave out the rules that are right for fewer rows.
+
+    Examples
+    --------
+    >>> rows = {"sky": ["sun", "sun", "rain", "rain"], "wind": ["low", "high", "low", "high"]}
+    >>> for rule in induce(DecisionTable(rows, ["go", "go", "go", "stay"])):
+    ...     print(rule)
+    IF sky = sun THEN class = go
+    IF wind = low THEN class = go
+    IF sky = rain AND wind = high THEN class = stay
+    """
+    check_table(table)
+    check_choice("method", method, METHODS)
+    check_choice("kind", kind, PRESERVED)
+    ranges = check_flag("ranges", ranges)
+    min_support = check_count("min_support", min_support, least=1)
+    allowed = table
+    if attributes is not None:
+        allowed = table.select(np.isin(np.arange(table.n_attributes), table._find(attributes)))
+    with reporting(progress) as report:
+        if method == "reduct":
+            reduct = greedy_reduct(
+                allowed,
+                preserve=PRESERVED[kind],
+                n_threads=n_threads,
+                progress=report,
+            )
+            allowed = table.select(reduct.selected)
+        symbolic = Symbolic(allowed, None, "value", n_threads)
+        domains = [Domain.of(column, table.cuts, ranges) for column in symbolic.columns]
+        _check_size(domains, table.n_rows)
+        pure = symbolic.pure(table._labels)
+        is_upper = kind == "possible" and not pure.all()
+        n_to_cover = table.n_rows if is_upper else int(np.count_nonzero(pure))
+        rules, conditions = cover_classes(
+            Conditions(
+                symbolic.matrix, [d.ordered for d in domains], table.n_rows, symbolic.n_threads
+            ),
+            code_matrix([table._parts.decision]),
+            None if is_upper else pure.view(np.uint8),
+            symbolic.blocks(symbolic.all) if is_upper else None,
+            method == "lem2",
+            lambda n_covered: report("rows covered", n_covered, n_to_cover),
+            symbolic.n_threads,
+        )
+
+    parameters = {"method": method, "kind": kind, "ranges": ranges, "min_support": min_support}
+    model = Model(
+        table.attributes,
+        table.decision,
+        table.classes,
+        np.bincount(table._labels),
+        table.cuts,
+        parameters,
+        domains,
+        conditions,
+        rules,
+    )
+    order = np.lexsort([-rules[:, 2], rules[:, 0]])
+    return RuleSet(model.take(order[rules[order, 2] >= min_support]))
+
+
+def _check_size(domains: list[Domain], n_rows: int) -> None:
+    n_sets = sum(
+        2 * d.n_levels if d.ordered else min(d.n_levels + 1, MOST_SYMBOLS_AS_BITS) for d in domains
+    )
+    check_fits(
+        n_sets * (n_rows / 8 + 128),
+        f"{n_sets:,} conditions on {n_rows:,} rows",
+        "cut the numbers into fewer intervals, or choose some attributes",
+    )
