@@ -362,7 +362,7 @@ def test_the_command(examples):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--radius 0.1", "--radius goes with --method neighborhood, not classical"),
+        ("--radius 0.1", "--radius goes with --method neighborhood or fuzzy, not classical"),
         ("--method neighborhood --all", "--all goes with --method classical"),
         ("--method neighborhood --missing value", "--missing goes with --method classical"),
         ("--method neighborhood --measure gini", "measure must be one of 'dependency'"),

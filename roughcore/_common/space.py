@@ -88,10 +88,13 @@ class Space:
         places = places if wanted is None else places[wanted]
         return Search(self, queries, len(positions), len(axes), len(widths), places)
 
-    def around_positions(self, tree: PointTree, radius: float, positions: Array) -> "Search":
-        """Queries for some positions in the tree's order of rows."""
-        queries = Queries(tree, np.array([tree.width], np.intp), np.array([radius]), positions)
-        return Search(self, queries, len(positions), tree.width)
+    def around_positions(
+        self, tree: PointTree, radius: float, positions: Array, n_extras: int = 0
+    ) -> "Search":
+        """Queries for some positions in the tree's order of rows, which may try extra axes."""
+        widths, radii = np.array([tree.width], np.intp), np.array([radius])
+        queries = Queries(tree, widths, radii, positions, None, n_extras)
+        return Search(self, queries, len(positions), tree.width + 4 * n_extras)
 
     def around_centers(self, tree: PointTree, centers: Array, radii: Array) -> "Search":
         """Queries for centers within the ranges of all axes, which must be plain."""
@@ -130,11 +133,17 @@ class Search:
         self._run(self._queries.find_enemy, report, counts)
         return counts > 0
 
-    def nearest(self, report: Report = silent) -> Array:
-        """The least distance above 0, or the radius if that is less."""
+    def nearest(self, report: Report = silent, *, enemies_only: bool = False) -> Array:
+        """The least distance above 0, or the least to another label; at most the radius."""
         distances = np.empty(self._n_queries)
-        self._run(self._queries.nearest, report, distances)
+        self._run(self._queries.nearest, report, distances, enemies_only)
         return distances
+
+    def nearest_with_each(self, values: Array, kinds: Array, bounds: Array) -> Array:
+        """Lower `bounds` as the kernel does, and say how many points each query had to try."""
+        n_tried = np.empty(self._n_queries, np.int64)
+        self._run(self._queries.nearest_with_each, silent, values, kinds, bounds, n_tried)
+        return n_tried
 
     def census(self, report: Report = silent, by_class: Array | None = None) -> list[Census]:
         """One for each stage."""

@@ -18,13 +18,13 @@ cdef struct Tally:        # of the rows of one block that have one code
     double log_peers
 
 
-cdef void count_block(
+cdef Py_ssize_t count_block(
     BlockList blocks, Py_ssize_t block, Column column, Loss loss,
     int32_t* counts, Tally* tallies, Totals* totals,
 ) noexcept nogil:
-    """Add one block by histogram. `counts` and `tallies` come zeroed, and are left so."""
+    """Add one block and count its parts. `counts` and `tallies` come zeroed, and are left so."""
     cdef Py_ssize_t i, code, step, first = blocks.starts[block], last = blocks.starts[block + 1]
-    cdef Py_ssize_t start = first, stop, n_codes = column.n_codes
+    cdef Py_ssize_t start = first, stop, n_codes = column.n_codes, n_parts = 0
     cdef const int32_t* rows = blocks.rows
     cdef int64_t count, conflicts
     cdef Tally* tally
@@ -50,6 +50,7 @@ cdef void count_block(
 
     for i in range(min(n_codes, last - first)):
         tally = &tallies[i if n_codes <= last - first else code_at(column, rows[first + i])]
+        n_parts += tally.size != 0
         conflicts = tally.size * tally.size - tally.peers
         if conflicts:
             totals.conflicts += conflicts
@@ -60,3 +61,4 @@ cdef void count_block(
             else:
                 totals.loss += tally.size if loss == BOUNDARY else conflicts
         tally[0] = Tally(0, 0, 0)
+    return n_parts

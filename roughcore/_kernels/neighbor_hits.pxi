@@ -137,6 +137,12 @@ cdef void use_distance(
     (<double*>out.values)[query] = reach.radius
 
 
+cdef void use_effort(
+    const Search* search, const Reach* reach, Py_ssize_t query, int thread, const Output* out
+) noexcept nogil:
+    (<int64_t*>out.values)[query] = reach.n_hits
+
+
 cdef void use_census(
     const Search* search, const Reach* reach, Py_ssize_t query, int thread, const Output* out
 ) noexcept nogil:

@@ -40,6 +40,7 @@ cdef struct Tree:
     double cells_per_unit
     uint32_t one              # a distance of 1 on the grid, as a twin
     bint is_lossy             # some codes share a cell, so the grid proves no pair close
+    bint is_nominal           # on all axes
     int32_t* rows             # by position
     const int32_t* labels     # by position
     const int64_t* class_starts

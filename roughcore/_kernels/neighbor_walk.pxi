@@ -10,6 +10,7 @@ cdef enum Goal:
     ALL_HITS
     ANY_HIT
     NEAREST_HIT
+    NEAREST_WITH_EACH
 
 cdef enum MetricNumber:
     MANHATTAN
@@ -39,6 +40,13 @@ cdef struct Reach:
     Py_ssize_t n_hits
 
 
+cdef struct Extras:  # axes outside the tree, each to be tried as one more
+    Py_ssize_t width
+    const double* values  # [row][axis]
+    const double* aparts
+    double* bounds        # [row][axis]: the least distance so far, squared if Euclidean
+
+
 cdef struct Search:
     const Tree* tree
     MetricNumber metric
@@ -52,6 +60,7 @@ cdef struct Search:
     const double* centers         # [query][axis]
     const double* center_radii
     bint takes_tiles              # whole, unvisited, if their boxes are in reach
+    Extras extras
 
 
 cdef struct Walker:
@@ -62,11 +71,16 @@ cdef struct Walker:
     Py_ssize_t skip_to[PROBES]
     uint32_t clamp[PROBES]        # Euclidean differences are clamped, then stretched to 16 bits
     uint32_t stretch[PROBES]
+    Py_ssize_t promising          # the tile that was nearest to the last queries
+    Py_ssize_t seen               # the tile that was visited ahead of its turn
+    double closest
+    double farthest[PROBES]       # of the bounds
     char apart[128]
 
 
 cdef void set_reach(
-    const Search* search, Walker* walker, Py_ssize_t stage, int probe, double radius
+    const Search* search, Walker* walker, Py_ssize_t stage, int probe, double radius,
+    bint may_stretch,
 ) noexcept nogil:
     cdef Reach* reach = &walker.reaches[stage * PROBES + probe]
     cdef double width = search.widths[stage]
@@ -77,7 +91,7 @@ cdef void set_reach(
     cdef double sure = max(cells - error, 0.0), possible = cells + error, stretch
     cdef uint32_t clamp
     if search.metric == EUCLIDEAN:
-        if stage == 0:
+        if may_stretch:
             clamp = <uint32_t>min(cells + sqrt(search.tree.width) + 2, <double>TOP_CELL)
             walker.clamp[probe], walker.stretch[probe] = twin(clamp), twin(65535 // clamp)
         stretch = <uint16_t>walker.stretch[probe] / 256.0
@@ -88,7 +102,7 @@ cdef void set_reach(
     reach.possible_to = twin(<uint32_t>min(possible, 65535.0))
 
 
-cdef double exact_distance(
+cdef inline double exact_total(
     const Search* search, Py_ssize_t query, Py_ssize_t position, Py_ssize_t width
 ) noexcept nogil:
     cdef const Tree* tree = search.tree
@@ -105,6 +119,13 @@ cdef double exact_distance(
             total = max(total, gap)
         else:
             total += gap if search.metric == MANHATTAN else gap * gap
+    return total
+
+
+cdef double exact_distance(
+    const Search* search, Py_ssize_t query, Py_ssize_t position, Py_ssize_t width
+) noexcept nogil:
+    cdef double total = exact_total(search, query, position, width)
     return sqrt(total) if search.metric == EUCLIDEAN else total
 
 
@@ -148,21 +169,6 @@ cdef uint32_t rejected(
     return too_far
 
 
-cdef void move_closer(const Search* search, Walker* walker, int probe, Hit possible) noexcept nogil:
-    cdef double distance, least = walker.reaches[probe].radius
-    while possible.choice:
-        distance = exact_distance(
-            search,
-            walker.queries[probe],
-            possible.tile * SHORTS + lowest_bit(possible.choice),
-            search.tree.width,
-        )
-        possible.choice &= possible.choice - 1
-        if 0 < distance < least:
-            least = distance
-    set_reach(search, walker, 0, probe, least)
-
-
 cdef inline void visit_tile(
     const Metric* metric, const Search* search, Walker* walker, Py_ssize_t tile
 ) noexcept nogil:
@@ -200,7 +206,12 @@ cdef inline void visit_tile(
         if search.goal == NEAREST_HIT:
             for p in range(PROBES):
                 if possible[p]:
-                    move_closer(search, walker, p, Hit(possible[p], tile))
+                    move_closer(search, walker, p, Hit(possible[p], tile), totals[p])
+            return
+        if search.goal == NEAREST_WITH_EACH:
+            for p in range(PROBES):
+                if possible[p]:
+                    lower_bounds(metric, search, walker, p, Hit(possible[p], tile))
             return
         if doubtful[0] | doubtful[1] | doubtful[2] | doubtful[3]:
             for p in range(PROBES):
@@ -284,10 +295,10 @@ cdef void visit_boxes(
         waiting &= waiting - 1
         if within >> (item - group * SHORTS) & 1:
             take_tile(tree, walker, item)
-        elif level == 1:
-            visit_tile(metric, search, walker, item)
-        else:
+        elif level > 1:
             visit_boxes(metric, search, walker, level - 1, item)
+        elif item != walker.seen:
+            visit_tile(metric, search, walker, item)
         if search.goal == ANY_HIT:
             wanted = 0
             for p in range(PROBES):
@@ -295,6 +306,14 @@ cdef void visit_boxes(
                     walker.skip_from[p], walker.skip_to[p] = 0, <Py_ssize_t>1 << 40
                 else:
                     wanted |= reached[p]
+            waiting &= wanted
+        elif search.goal >= NEAREST_HIT and search.enemies_only:
+            wanted = 0
+            for p in range(PROBES):
+                if walker.reaches[p].radius and Metric is Euclidean:  # its totals are out of scale
+                    wanted |= reached[p]
+                elif walker.reaches[p].radius:
+                    wanted |= reached[p] & at_most(totals[p], spread(walker.reaches[p].possible_to))
             waiting &= wanted
 
 
@@ -305,7 +324,7 @@ cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query)
     for stage in range(search.n_stages):
         walker.reaches[stage * PROBES + probe].n_hits = 0
     if search.positions == NULL:
-        set_reach(search, walker, 0, probe, search.center_radii[query])
+        set_reach(search, walker, 0, probe, search.center_radii[query], True)
         for a in range(tree.width):
             walker.cells[a * PROBES + probe] = twin(
                 cell_of(tree, &tree.axes[a], search.centers[query * tree.width + a])
@@ -318,14 +337,21 @@ cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query)
         walker.skip_from[probe] = tree.class_starts[tree.labels[position]]
         walker.skip_to[probe] = tree.class_starts[tree.labels[position] + 1]
     if search.goal == NEAREST_HIT:
-        set_reach(search, walker, 0, probe, search.radii[0])
+        shrink_reach(search, walker, probe, search.radii[0], True)
+    elif search.goal == NEAREST_WITH_EACH:
+        shrink_to_bounds(search, walker, probe)
 
 
 cdef inline void walk_with(
     const Metric* metric, const Search* search, Walker* walker
 ) noexcept nogil:
-    if search.goal == NEAREST_HIT:  # a close point found early rules out most boxes
-        visit_tile(metric, search, walker, search.positions[walker.queries[0]] // SHORTS)
+    walker.seen, walker.closest = -1, INFINITY
+    if search.goal >= NEAREST_HIT:  # a close point found early rules out most boxes
+        walker.seen = (
+            walker.promising if search.enemies_only
+            else search.positions[walker.queries[0]] // SHORTS
+        )
+        visit_tile(metric, search, walker, walker.seen)
     visit_boxes(metric, search, walker, search.tree.top, 0)
 
 

@@ -23,6 +23,7 @@ import numpy as np
 
 include "neighbor_tree.pxi"
 include "neighbor_walk.pxi"
+include "neighbor_nearest.pxi"
 include "neighbor_hits.pxi"
 include "neighbor_pairs.pxi"
 
@@ -78,10 +79,12 @@ cdef class PointTree:
         self.metric, self.n_threads, self.width = <MetricNumber>metric, n_threads, len(axes)
         tree.width, tree.labels, tree.class_starts = len(axes), &labels[0], &class_starts[0]
         tree.axes = <Axis*>allocate(self.memory, MOST_LEVELS, tree.width * sizeof(Axis))
+        tree.is_nominal = True
         for a, column in enumerate(axes):
             axis = &tree.axes[a]
             axis[0] = Axis(&values[column, 0], lows[column], 0, 0, <Kind>kinds[column])
             axis.apart = apart_from(axis.kind)
+            tree.is_nominal &= axis.kind == NOMINAL
             if axis.kind == PLAIN:
                 span = max(span, spans[column])
                 diameter += spans[column]
@@ -183,9 +186,10 @@ cdef class Queries:
         const double[::1] radii,
         const int32_t[::1] positions,
         const double[:, ::1] centers=None,
+        Py_ssize_t n_extras=0,
     ):
         cdef Tree* tree = &points.tree
-        cdef Py_ssize_t t, i, n_stages = widths.shape[0], n_hits = tree.n_items[1] + 1
+        cdef Py_ssize_t t, i, stage, n_stages = widths.shape[0], n_hits = tree.n_items[1] + 1
         cdef Py_ssize_t n_queries = radii.shape[0] if positions is None else positions.shape[0]
         cdef Walker* walker
         cdef Hit* hits
@@ -196,12 +200,14 @@ cdef class Queries:
             self.search.centers, self.search.center_radii = &centers[0, 0], &radii[0]
         else:
             self.search.positions = &positions[0]
-        is_small = n_queries * tree.n_items[0] < THREADED_PAIRS // (tree.width + n_stages)
+        steps_per_pair = tree.width + n_stages + 4 * n_extras
+        is_small = n_queries * tree.n_items[0] < THREADED_PAIRS // steps_per_pair
         self.n_threads = 1 if is_small else points.n_threads
         self.memory, self.stored = Buffers(3 * self.n_threads + 1), Buffers(self.n_threads)
         self.walkers = <Walker*>allocate(self.memory, 0, self.n_threads * sizeof(Walker))
         for t in range(self.n_threads):
             walker = &self.walkers[t]
+            walker.promising = 0
             walker.cells = <uint32_t*>allocate(self.memory, 3 * t + 1, 4 * PROBES * tree.width)
             walker.reaches = <Reach*>allocate(
                 self.memory, 3 * t + 2, n_stages * PROBES * sizeof(Reach)
@@ -210,7 +216,8 @@ cdef class Queries:
             for i in range(n_stages * PROBES):
                 walker.reaches[i].hits = hits + i * n_hits
                 if positions is not None:
-                    set_reach(&self.search, walker, i // PROBES, i % PROBES, radii[i // PROBES])
+                    stage = i // PROBES
+                    set_reach(&self.search, walker, stage, i % PROBES, radii[stage], stage == 0)
 
     cdef int run(
         self, Goal goal, bint enemies_only, Py_ssize_t start, Py_ssize_t stop, Use use, Output* out
@@ -245,10 +252,31 @@ cdef class Queries:
         cdef Output out = Output(&counts[0], NULL, 0, 0)
         self.run(ANY_HIT, True, start, stop, use_count, &out)
 
-    def nearest(self, Py_ssize_t start, Py_ssize_t stop, double[::1] distances):
-        """The least distance above 0, or the radius if that is less."""
+    def nearest(self, Py_ssize_t start, Py_ssize_t stop, double[::1] distances, bint enemies_only):
+        """The least distance to an enemy, or else the least above 0; at most the radius."""
         cdef Output out = Output(&distances[0], NULL, 0, 0)
-        self.run(NEAREST_HIT, False, start, stop, use_distance, &out)
+        self.run(NEAREST_HIT, enemies_only, start, stop, use_distance, &out)
+
+    def nearest_with_each(
+        self,
+        Py_ssize_t start,
+        Py_ssize_t stop,
+        const double[:, ::1] values,
+        const uint8_t[::1] kinds,
+        double[:, ::1] bounds,
+        int64_t[::1] n_tried,
+    ):
+        """Lower each bound to the least distance to an enemy, with that column of `values` added.
+
+        Both have a row for each row of the table. Euclidean bounds are squared.
+        """
+        cdef Py_ssize_t a
+        cdef double[::1] aparts = np.empty(kinds.shape[0])
+        for a in range(kinds.shape[0]):
+            aparts[a] = apart_from(<Kind>kinds[a])
+        self.search.extras = Extras(kinds.shape[0], &values[0, 0], &aparts[0], &bounds[0, 0])
+        cdef Output out = Output(&n_tried[0], NULL, 0, 0)
+        self.run(NEAREST_WITH_EACH, True, start, stop, use_effort, &out)
 
     def census(
         self, Py_ssize_t start, Py_ssize_t stop, int64_t[:, :, ::1] fields, int32_t[:, ::1] by_class

@@ -120,7 +120,7 @@ cdef void split_chunk(
     chunk.kept_blocks = kept_blocks
 
 
-cdef int64_t count_conflicts(Blocks blocks, Py_ssize_t n_blocks) noexcept nogil:
+cdef inline int64_t count_conflicts(Blocks blocks, Py_ssize_t n_blocks) noexcept nogil:
     """The number of pairs of rows that share a block and differ in label."""
     cdef int64_t n_pairs = 0
     cdef Py_ssize_t i, block = 0, run_start = 0

@@ -20,6 +20,7 @@ import numpy as np
 
 include "refinement.pxi"
 include "histograms.pxi"
+include "states.pxi"
 
 
 cdef enum:
@@ -30,11 +31,6 @@ cdef enum:
     REFINING = 1
     TALLIES = 2
     N_BUFFERS = 3
-
-
-cdef struct State:
-    Blocks blocks
-    Py_ssize_t n_blocks
 
 
 cdef struct Subtable:
@@ -185,25 +181,13 @@ cdef uint32_t count_column(Subtable* table, State state, Column column) noexcept
 cdef State refine_state(
     Subtable* table, State state, const int32_t* attributes, Py_ssize_t n
 ) noexcept nogil:
-    cdef Key key
-    cdef Chunk chunk
-    cdef State target
-    cdef Py_ssize_t i = 0
-    key.by_row, key.coarse = NULL, False
-    while i < n and state.n_blocks:
-        key.n_digits, key.radix = 0, 1
-        while i < n and key.n_digits < MAX_DIGITS and (
-            key.radix <= (<uint64_t>1 << 47) // table.columns[attributes[i]].n_codes
-        ):
-            key.digits[key.n_digits] = table.columns[attributes[i]]
-            key.radix *= table.columns[attributes[i]].n_codes
-            key.n_digits, i = key.n_digits + 1, i + 1
-        target = table.states[1 + (state.blocks.rows == table.states[1].blocks.rows)]
-        chunk = Chunk(0, state.n_blocks, 0, 0)
-        split_chunk(state.blocks, target.blocks, &chunk, &key, &table.buffers[REFINING])
-        target.n_blocks = chunk.kept_blocks
-        target.blocks.starts[target.n_blocks] = chunk.kept_rows
-        state = target
+    cdef const int32_t* end = attributes + n
+    cdef Blocks target
+    while attributes < end and state.n_blocks:
+        target = table.states[1 + (state.blocks.rows == table.states[1].blocks.rows)].blocks
+        state = split_state(
+            state, target, table.columns, &attributes, end, &table.buffers[REFINING]
+        )
     return state
 
 

@@ -9,11 +9,13 @@ from roughcore.classical.approximations import (
     upper_approximation,
 )
 from roughcore.classical.attribute_sets import AttributeSets, Reducts
+from roughcore.classical.bireducts import Bireduct, bireduct, is_bireduct
 from roughcore.classical.discernibility import (
     DiscernibilityMatrix,
     discernibility_clauses,
     discernibility_matrix,
 )
+from roughcore.classical.ensembles import Ensemble, bireduct_ensemble, reduct_ensemble
 from roughcore.classical.exact import (
     TooManyReductsError,
     all_reducts,
@@ -37,11 +39,15 @@ from roughcore.classical.multigranulation import (
 
 __all__ = [
     "AttributeSets",
+    "Bireduct",
     "DiscernibilityMatrix",
+    "Ensemble",
     "Measures",
     "Reducts",
     "TooManyReductsError",
     "all_reducts",
+    "bireduct",
+    "bireduct_ensemble",
     "blocks",
     "boundary_region",
     "complementary_measures",
@@ -52,6 +58,7 @@ __all__ = [
     "discernibility_matrix",
     "gini_measures",
     "greedy_reduct",
+    "is_bireduct",
     "is_reduct",
     "iter_reducts",
     "lower_approximation",
@@ -59,6 +66,7 @@ __all__ = [
     "multigranulation_positive_region",
     "multigranulation_upper_approximation",
     "positive_region",
+    "reduct_ensemble",
     "shannon_measures",
     "shortest_reducts",
     "upper_approximation",

@@ -14,13 +14,24 @@ LOSSES = {"gini": 1, "entropy": 2, "dependency": 3, "johnson": 0, "complementary
 """As the kernels number them. Complementary entropy is a constant times Johnson's pair count."""
 
 
+def check_epsilon(epsilon: object, preserve: str) -> float:
+    checked = check_number("epsilon", epsilon, most=1)
+    if checked and preserve != "positive_region":
+        raise ValueError("with epsilon, the measure says what is preserved; leave out preserve")
+    return checked
+
+
+def tolerated_loss(conflicts: Conflicts, loss: int, epsilon: float) -> float:
+    worst, best = conflicts.loss([], loss), conflicts.loss(conflicts.symbolic.all, loss)
+    return (best + epsilon * max(worst - best, 0)) * (1 + TIE)
+
+
 class _ConflictMeasure:
     def __init__(self, conflicts: Conflicts, loss: int, epsilon: float) -> None:
         self._conflicts, self._loss = conflicts, loss
         self._tolerated = None
         if epsilon and conflicts.symbolic.all:
-            worst, best = conflicts.loss([], loss), conflicts.loss(conflicts.symbolic.all, loss)
-            self._tolerated = (best + epsilon * max(worst - best, 0)) * (1 + TIE)
+            self._tolerated = tolerated_loss(conflicts, loss, epsilon)
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
         if self._tolerated is None:
@@ -65,10 +76,8 @@ def greedy_reduct(
     ['x0', 'x1']
     """
     check_choice("measure", measure, LOSSES)
-    epsilon = check_number("epsilon", epsilon, most=1)
+    epsilon = check_epsilon(epsilon, preserve)
     conflicts = find_conflicts(table, preserve, missing, n_threads, exact=not epsilon)
-    if epsilon and preserve != "positive_region":
-        raise ValueError("with epsilon, the measure says what is preserved; leave out preserve")
     with reporting(progress) as report:
         goal = _ConflictMeasure(conflicts, LOSSES[measure], epsilon)
         start = () if epsilon else conflicts.core

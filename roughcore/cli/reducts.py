@@ -6,23 +6,32 @@ import typer
 
 import roughcore as rc
 from roughcore._common.wording import counted, listed
+from roughcore.cli.numeric_reducts import (
+    ONE_CLASS,
+    ball_reduct,
+    fuzzy_reduct,
+    neighborhood_reduct,
+    table_facts,
+    table_title,
+)
 from roughcore.cli.output import AsJson, Threads, names, note, print_json, say
 from roughcore.cli.table_options import Cutting, takes_table
 
 if TYPE_CHECKING:
-    from roughcore._common.types import Mask
     from roughcore.table import DecisionTable
 
 Measure = Literal["gini", "entropy", "dependency", "johnson", "complementary"]
-Method = Literal["classical", "neighborhood", "balls"]
+Method = Literal["classical", "neighborhood", "fuzzy", "balls"]
 Metric = Literal["manhattan", "euclidean", "chebyshev"]
 Preserve = Literal["positive_region", "generalized_decision", "distribution", "ordinary"]
 
-ONE_CLASS = "all rows have the same class, so no attribute is needed"
-CLASSICAL_ONLY = "find_all shortest count max_size limit epsilon preserve missing discretize bins"
+CLASSICAL_ONLY = (
+    "find_all shortest count bireduct seed max_size limit preserve missing discretize bins"
+)
 OPTIONS_OF = {
-    "classical": ["measure", *CLASSICAL_ONLY.split()],
+    "classical": ["measure", "epsilon", *CLASSICAL_ONLY.split()],
     "neighborhood": ["measure", "radius", "precision", "metric", "scale"],
+    "fuzzy": ["radius", "epsilon", "metric", "scale"],
     "balls": ["purity", "min_size", "scale"],
 }
 
@@ -40,9 +49,14 @@ def reducts(
         bool, typer.Option("--shortest", help="List the shortest reducts.")
     ] = False,
     count: Annotated[bool, typer.Option("--count", help="Count all reducts.")] = False,
+    bireduct: Annotated[
+        bool,
+        typer.Option("--bireduct", help="Find fewer attributes, that decide on most of the rows."),
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="With --bireduct: breaks ties.")] = 0,
     max_size: Annotated[
         int | None,
-        typer.Option(min=0, help="With --all or --count: only reducts up to this length."),
+        typer.Option(min=0, help="With --all, --count or --bireduct: the most attributes."),
     ] = None,
     limit: Annotated[
         int | None,
@@ -56,11 +70,14 @@ def reducts(
         ),
     ] = None,
     epsilon: Annotated[
-        float,
+        float | None,
         typer.Option(
-            min=0, max=1, help="The share of the measure's gain that one reduct may give up."
+            min=0,
+            max=1,
+            help="The share of the measure's gain that one reduct may give up. By default, 0; "
+            "for a bireduct, 0.1; for fuzzy, 0.01.",
         ),
-    ] = 0.0,
+    ] = None,
     preserve: Annotated[
         Preserve, typer.Option(help="What a reduct of an inconsistent table keeps.")
     ] = "positive_region",
@@ -74,12 +91,17 @@ def reducts(
         int | None, typer.Option(min=2, help="The most intervals for a column. By default, 4.")
     ] = None,
     radius: Annotated[
-        str, typer.Option(metavar="NUMBER", help="Neighborhoods: their radius.")
+        str,
+        typer.Option(
+            metavar="NUMBER", help="Neighborhoods: their radius. Fuzzy: where similarity ends."
+        ),
     ] = "auto",
     precision: Annotated[
         float, typer.Option(help="Neighborhoods: the share of one that must have its row's class.")
     ] = 1.0,
-    metric: Annotated[Metric, typer.Option(help="Neighborhoods: the distance.")] = "manhattan",
+    metric: Annotated[
+        Metric, typer.Option(help="Neighborhoods and fuzzy: the distance.")
+    ] = "manhattan",
     purity: Annotated[
         float, typer.Option(help="Balls: the share of its largest class at which one is pure.")
     ] = 1.0,
@@ -87,7 +109,7 @@ def reducts(
         str, typer.Option(metavar="N", help="Balls: one with fewer rows is not split.")
     ] = "auto",
     scale: Annotated[
-        bool, typer.Option(help="Neighborhoods and balls: first scale numbers to between 0 and 1.")
+        bool, typer.Option(help="Unless classical: first scale numbers to between 0 and 1.")
     ] = True,
     threads: Threads = None,
     as_json: AsJson = False,
@@ -97,21 +119,36 @@ def reducts(
     if method == "neighborhood":
         settings = {"radius": _number_or_auto("--radius", radius, float), "precision": precision}
         settings |= {"metric": metric, "scale": scale, "measure": measure or "dependency"}
-        _neighborhood_reduct(table, settings, threads, as_json)
+        neighborhood_reduct(table, settings, threads, as_json)
         return
     if method == "balls":
         settings = {"purity": purity, "min_size": _number_or_auto("--min-size", min_size, int)}
-        _ball_reduct(table, settings | {"scale": scale}, threads, as_json)
+        ball_reduct(table, settings | {"scale": scale}, threads, as_json)
         return
-    measure = measure or "gini"
+    given: dict[str, Any] = {"epsilon": epsilon, "measure": measure}
+    given = {name: value for name, value in given.items() if value is not None}
+    if method == "fuzzy":
+        settings = {"radius": _number_or_auto("--radius", radius, float), "metric": metric}
+        fuzzy_reduct(table, settings | {"scale": scale} | given, threads, as_json)
+        return
+    if bireduct:
+        if find_all or shortest or count or (preserve, missing) != ("positive_region", "value"):
+            raise ValueError(
+                "--bireduct does not go with --all, --shortest, --count, --preserve or --missing"
+            )
+        settings = given | {"max_size": max_size, "random_state": seed}
+        _bireduct(_symbolic(table, discretize, bins, threads), settings, threads, as_json)
+        return
+    if seed:
+        raise ValueError("--seed goes with --bireduct")
     if find_all + shortest + count + bool(epsilon) > 1:
         raise ValueError("give only one of --all, --shortest, --count and --epsilon")
     if max_size is not None and not (find_all or count):
-        raise ValueError("--max-size goes with --all or --count")
+        raise ValueError("--max-size goes with --all or --count, or with --bireduct")
     table = _symbolic(table, discretize, bins, threads)
     options: dict[str, Any] = {"missing": missing, "n_threads": threads}
     result: dict[str, Any] = {
-        **_facts(table, method),
+        **table_facts(table, method),
         "dependency": rc.classical.dependency(table, **options),
         "core": rc.classical.core(table, preserve=preserve, **options),
     }
@@ -125,7 +162,7 @@ def reducts(
             "reducts": iter(found),
         }
     else:
-        one = rc.classical.greedy_reduct(table, measure=measure, epsilon=epsilon, **options)
+        one = rc.classical.greedy_reduct(table, **given, **options)
         result["selected"] = one.selected
         if count:
             result["n_reducts"] = rc.classical.count_reducts(table, max_size=max_size, **options)
@@ -138,10 +175,9 @@ def reducts(
         )
 
     if as_json:
-        cuts = {str(name): points.tolist() for name, points in (table.cuts or {}).items()}
-        print_json(result | {"preserve": preserve, "missing": missing, "cuts": cuts})
+        print_json(result | {"preserve": preserve, "missing": missing, "cuts": _cuts(table)})
         return
-    say(_title(table))
+    say(table_title(table))
     if (n_uncertain := round((1 - result["dependency"]) * table.n_rows)) > 0:
         say(f"Inconsistent: {n_uncertain:,} rows equal a row of another class")
     say(f"Core ({len(result['core'])}): {names(result['core'])}")
@@ -176,76 +212,29 @@ def _number_or_auto(flag: str, text: str, kind: type) -> Any:
         raise ValueError(f"{flag} must be {number} or auto; got {text!r}") from None
 
 
-def _facts(table: "DecisionTable", method: str) -> dict[str, Any]:
-    return {
-        "n_rows": table.n_rows,
-        "n_attributes": table.n_attributes,
-        "decision": table.decision,
-        "method": method,
-    }
-
-
-def _title(table: "DecisionTable") -> str:
-    return (
-        f"{counted(table.n_rows, 'row')}, {counted(table.n_attributes, 'attribute')}, "
-        f"{counted(len(table.classes), 'class', 'classes')} in {names([table.decision])}"
-    )
-
-
-def _neighborhood_reduct(
+def _bireduct(
     table: "DecisionTable", settings: dict[str, Any], threads: int | None, as_json: bool
 ) -> None:
-    found = rc.neighborhood.reduct(table, **settings, n_threads=threads, progress=True)
-    used = {name: value for name, value in found.parameters.items() if name != "measure"}
-    regions = [
-        rc.neighborhood.positive_region(table, part, **used, n_threads=threads, progress=True)
-        for part in (None, found)
-    ]
-    if settings["measure"] == "complementary":
-        note("the complementary search often keeps too few attributes; dependency selects better")
-    model = f"Neighborhoods: {used['metric']} distance, radius {used['radius']:.4g}"
-    _show_numeric(table, "neighborhood", model, found, regions, as_json)
-
-
-def _ball_reduct(
-    table: "DecisionTable", settings: dict[str, Any], threads: int | None, as_json: bool
-) -> None:
-    options: dict[str, Any] = settings | {"n_threads": threads, "progress": True}
-    found = rc.balls.reduct(table, **options)
-    regions = [
-        rc.balls.positive_region(table, part, membership="assigned", **options)
-        for part in (None, found)
-    ]
-    if not found and len(table.classes) > 1 and settings["purity"] < 1 and regions[1].all():
-        note("the whole table is already that pure; raise --purity above its largest class's share")
-    model = "Granular balls: purity {purity:g}, split from {min_size} rows up".format_map(
-        found.parameters
-    )
-    _show_numeric(table, "balls", model, found, regions, as_json)
-
-
-def _show_numeric(
-    table: "DecisionTable",
-    method: str,
-    model: str,
-    found: "rc.Selection",
-    regions: "list[Mask]",
-    as_json: bool,
-) -> None:
-    """`regions` are the positive regions of all attributes and of the reduct."""
-    of_all, of_reduct = (int(region.sum()) for region in regions)
+    found = rc.classical.bireduct(table, **settings, n_threads=threads)
+    exceptions = (~found.rows).nonzero()[0].tolist()
     if len(table.classes) == 1:
         note(ONE_CLASS)
-    elif not of_all:
-        note("no row is in the positive region, even with all attributes")
     if as_json:
-        shares = {"dependency": of_all / len(table), "reduct_dependency": of_reduct / len(table)}
-        print_json(_facts(table, method) | shares | {"selected": found.selected} | found.parameters)
+        result = {"selected": found.selected, "coverage": found.coverage, "exceptions": exceptions}
+        print_json(
+            table_facts(table, "classical") | result | found.parameters | {"cuts": _cuts(table)}
+        )
         return
-    say(_title(table))
-    say(model)
-    say(f"Positive region: {counted(of_all, 'row')}, and {of_reduct:,} with the reduct")
-    say(f"Reduct ({len(found)}): {names(found)}")
+    say(table_title(table))
+    say(f"Bireduct ({len(found)}): {names(found)}")
+    say(
+        f"It decides {counted(table.n_rows - len(exceptions), 'row')}, "
+        f"with {counted(len(exceptions), 'exception')}"
+    )
+
+
+def _cuts(table: "DecisionTable") -> dict[str, list[float]]:
+    return {str(name): points.tolist() for name, points in (table.cuts or {}).items()}
 
 
 def _symbolic(

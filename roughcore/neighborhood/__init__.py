@@ -10,6 +10,13 @@ from roughcore.neighborhood.approximations import (
     positive_region,
     upper_approximation,
 )
+from roughcore.neighborhood.fuzzy import (
+    fuzzy_dependency,
+    fuzzy_lower_approximation,
+    fuzzy_positive_region,
+    fuzzy_upper_approximation,
+)
+from roughcore.neighborhood.fuzzy_reducts import fuzzy_reduct
 from roughcore.neighborhood.granules import auto_radius, class_counts, neighborhoods
 from roughcore.neighborhood.measures import (
     ComplementaryMeasures,
@@ -32,6 +39,11 @@ __all__ = [
     "class_counts",
     "complementary_measures",
     "dependency",
+    "fuzzy_dependency",
+    "fuzzy_lower_approximation",
+    "fuzzy_positive_region",
+    "fuzzy_reduct",
+    "fuzzy_upper_approximation",
     "inner_significance",
     "lower_approximation",
     "multigranulation_lower_approximation",

@@ -34,7 +34,7 @@ class _Model(NamedTuple):
     radius: float
     precision: float
     metric: str
-    scale: bool
+    scale: bool | str
     n_threads: int | None
     progress: Progress
 
@@ -63,7 +63,7 @@ def positive_region(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Mask:
@@ -86,7 +86,7 @@ def boundary_region(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Mask:
@@ -102,7 +102,7 @@ def dependency(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> float:
@@ -119,7 +119,7 @@ def lower_approximation(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Mask:
@@ -136,7 +136,7 @@ def upper_approximation(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Mask:
@@ -153,7 +153,7 @@ def multigranulation_positive_region(
     strategy: str = "optimistic",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Mask:
@@ -171,7 +171,7 @@ def multigranulation_lower_approximation(
     strategy: str = "optimistic",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Mask:
@@ -189,7 +189,7 @@ def multigranulation_upper_approximation(
     strategy: str = "optimistic",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Mask:

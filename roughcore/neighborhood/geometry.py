@@ -32,15 +32,20 @@ class Geometry(Space):
         nominal: list[int],
         labels: Array,
         metric: str,
-        scale: bool,
+        scale: bool | str,
         n_threads: int | None,
     ) -> None:
         check_choice("metric", metric, METRICS)
-        self.names, self._scaled = names, check_flag("scale", scale)
+        if isinstance(scale, str) and scale != "std":
+            raise TypeError(f"scale must be True or False, or 'std'; got {scale!r}")
+        self.names, self._scaled = names, scale == "std" or check_flag("scale", scale)
         kinds = np.zeros(len(values), np.uint8)
         lows, spans = ranges = Ranges.of(values, names)
         if scale:
             divisors = ranges.divisors
+            if scale == "std":
+                for axis in np.flatnonzero(spans):
+                    divisors[axis] *= np.nanstd((values[axis] - lows[axis]) / spans[axis])
             divisors[nominal] = 1
             values -= lows[:, None]
             values /= divisors[:, None]
@@ -58,7 +63,7 @@ class Geometry(Space):
         table: DecisionTable,
         attributes: Attributes,
         metric: str,
-        scale: bool,
+        scale: bool | str,
         n_threads: int | None,
         labels: Array | None = None,
     ) -> "Geometry":
@@ -76,7 +81,12 @@ class Geometry(Space):
 
     @classmethod
     def unlabelled(
-        cls, rows: Any, attributes: Attributes, metric: str, scale: bool, n_threads: int | None
+        cls,
+        rows: Any,
+        attributes: Attributes,
+        metric: str,
+        scale: bool | str,
+        n_threads: int | None,
     ) -> "Geometry":
         """From a table, or from anything that one can be built from."""
         if type(rows) is np.ndarray and rows.ndim == 2 and rows.size and rows.dtype.kind in "iuf":

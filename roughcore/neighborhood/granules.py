@@ -32,7 +32,7 @@ def neighborhoods(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> "csr_array[np.bool_]":
@@ -92,7 +92,7 @@ def class_counts(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Array:
@@ -114,7 +114,7 @@ def auto_radius(
     attributes: Attributes = None,
     *,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> float:

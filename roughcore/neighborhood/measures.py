@@ -111,7 +111,7 @@ def complementary_measures(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> ComplementaryMeasures:
@@ -135,7 +135,7 @@ def shannon_measures(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> ShannonMeasures:
@@ -152,7 +152,7 @@ def inner_significance(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> dict[Name, float]:
@@ -173,7 +173,7 @@ def outer_significance(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> dict[Name, float]:

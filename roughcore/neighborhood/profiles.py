@@ -97,7 +97,7 @@ def attribute_chain(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Profile:
@@ -113,7 +113,7 @@ def radius_sweep(
     *,
     radii: Iterable[float],
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Profile:

@@ -200,7 +200,7 @@ def reduct(
     measure: str = "dependency",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> Selection:

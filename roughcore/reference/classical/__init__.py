@@ -14,6 +14,12 @@ from roughcore.reference.classical.approximations import (
     shannon_measures,
     upper_approximation,
 )
+from roughcore.reference.classical.ensembles import (
+    bireduct,
+    bireduct_ensemble,
+    is_bireduct,
+    reduct_ensemble,
+)
 from roughcore.reference.classical.reducts import (
     all_reducts,
     core,
@@ -28,6 +34,8 @@ from roughcore.reference.classical.reducts import (
 
 __all__ = [
     "all_reducts",
+    "bireduct",
+    "bireduct_ensemble",
     "blocks",
     "boundary_region",
     "complementary_measures",
@@ -38,6 +46,7 @@ __all__ = [
     "discernibility_matrix",
     "gini_measures",
     "greedy_reduct",
+    "is_bireduct",
     "is_reduct",
     "iter_reducts",
     "lower_approximation",
@@ -45,6 +54,7 @@ __all__ = [
     "multigranulation_positive_region",
     "multigranulation_upper_approximation",
     "positive_region",
+    "reduct_ensemble",
     "shannon_measures",
     "shortest_reducts",
     "upper_approximation",

@@ -10,6 +10,13 @@ from roughcore.reference.neighborhood.approximations import (
     positive_region,
     upper_approximation,
 )
+from roughcore.reference.neighborhood.fuzzy import (
+    fuzzy_dependency,
+    fuzzy_lower_approximation,
+    fuzzy_positive_region,
+    fuzzy_reduct,
+    fuzzy_upper_approximation,
+)
 from roughcore.reference.neighborhood.granules import auto_radius, class_counts, neighborhoods
 from roughcore.reference.neighborhood.measures import (
     attribute_chain,
@@ -28,6 +35,11 @@ __all__ = [
     "class_counts",
     "complementary_measures",
     "dependency",
+    "fuzzy_dependency",
+    "fuzzy_lower_approximation",
+    "fuzzy_positive_region",
+    "fuzzy_reduct",
+    "fuzzy_upper_approximation",
     "inner_significance",
     "lower_approximation",
     "multigranulation_lower_approximation",

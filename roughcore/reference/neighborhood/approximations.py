@@ -23,7 +23,7 @@ def positive_region(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
@@ -39,7 +39,7 @@ def boundary_region(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
@@ -59,7 +59,7 @@ def dependency(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> float:
@@ -80,7 +80,7 @@ def lower_approximation(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
@@ -97,7 +97,7 @@ def upper_approximation(
     radius: float,
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
@@ -114,7 +114,7 @@ def multigranulation_positive_region(
     strategy: str = "optimistic",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
@@ -137,7 +137,7 @@ def multigranulation_lower_approximation(
     strategy: str = "optimistic",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:
@@ -160,7 +160,7 @@ def multigranulation_upper_approximation(
     strategy: str = "optimistic",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Mask:

@@ -18,13 +18,17 @@ def _as_table(rows: Any) -> DecisionTable:
     return rows if isinstance(rows, DecisionTable) else DecisionTable(rows, [0] * len(rows))
 
 
-def distances(table: Any, attributes: Attributes, metric: str, scale: bool) -> list[list[float]]:
+def distances(
+    table: Any, attributes: Attributes, metric: str, scale: bool | str
+) -> list[list[float]]:
     table, axes = _as_table(table), []
     for kind, cells in zip(
         table.select(attributes).kinds, columns_of(table, attributes), strict=True
     ):
         known = [cell for cell in cells if cell is not None]
         span = max(known) - min(known) if kind == "numeric" and scale and known else 1
+        if scale == "std" and kind == "numeric" and known:
+            span = statistics.pstdev(known)
         axes.append((kind, cells, span or 1))
 
     def gap(kind: str, first: Any, second: Any, span: float) -> float:
@@ -42,7 +46,7 @@ def distances(table: Any, attributes: Attributes, metric: str, scale: bool) -> l
 
 
 def granules(
-    table: Any, attributes: Attributes, radius: float, metric: str, scale: bool
+    table: Any, attributes: Attributes, radius: float, metric: str, scale: bool | str
 ) -> list[frozenset[int]]:
     reach = radius + 1e-12 if radius else 0
     return [
@@ -62,7 +66,7 @@ def neighborhoods(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> "csr_array[np.bool_]":
@@ -78,7 +82,7 @@ def class_counts(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Array:
@@ -91,7 +95,7 @@ def auto_radius(
     attributes: Attributes = None,
     *,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> float:

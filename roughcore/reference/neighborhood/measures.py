@@ -17,7 +17,7 @@ def complementary_measures(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> ComplementaryMeasures:
@@ -40,7 +40,7 @@ def shannon_measures(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> ShannonMeasures:
@@ -86,7 +86,7 @@ def inner_significance(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> dict[Name, float]:
@@ -101,7 +101,7 @@ def outer_significance(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> dict[Name, float]:
@@ -118,7 +118,7 @@ def attribute_chain(
     *,
     radius: float,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Profile:
@@ -134,7 +134,7 @@ def radius_sweep(
     *,
     radii: Iterable[float],
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Profile:

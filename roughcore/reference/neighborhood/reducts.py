@@ -29,7 +29,7 @@ def _algorithm_1(table: DecisionTable, options: dict[str, Any]) -> list[Name]:
     return drop_until_stable(chosen, in_column_order, lambda old, new: nmi(new) >= nmi(old))
 
 
-def _separation(table: DecisionTable, name: Name) -> float:
+def separation(table: DecisionTable, name: Name) -> float:
     """The share of the variance that lies between the classes."""
     (cells,) = columns_of(table, [name])
     if table.select([name]).kinds == ["nominal"]:
@@ -76,7 +76,7 @@ def _forward(
         trials = [[*chosen, c] for c in everything if c not in chosen]
         chosen = min(
             trials,
-            key=lambda names: (loss(names), conflicts(names), -_separation(table, names[-1])),
+            key=lambda names: (loss(names), conflicts(names), -separation(table, names[-1])),
         )
     return drop_until_stable(chosen, chosen[::-1], lambda _, new: bool(new) and loss(new) <= goal)
 
@@ -93,7 +93,7 @@ def reduct(
     measure: str = "dependency",
     precision: float = 1.0,
     metric: str = "manhattan",
-    scale: bool = True,
+    scale: bool | str = True,
     n_threads: int | None = None,
     progress: object = False,
 ) -> Selection:

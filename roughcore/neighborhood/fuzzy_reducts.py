@@ -1,0 +1,153 @@
+"""Fuzzy-rough QuickReduct (Jensen and Shen 2009)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roughcore._common.arguments import check_number
+from roughcore._common.greedy import TIE, add_then_prune
+from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.selection import Selection
+from roughcore._common.types import Array, Mask
+from roughcore.neighborhood.fuzzy import check_radius, margins
+from roughcore.neighborhood.geometry import Geometry
+from roughcore.neighborhood.granules import choose_radius
+from roughcore.neighborhood.separation import ThenBySeparation
+from roughcore.table import DecisionTable
+
+AUTO_FACTOR = 2
+
+BATCH = 128
+"""Candidates that share a walk of the tree. Their values then stay in cache."""
+VECTOR = 8
+FEW_ROWS = 700
+"""Up to here, even trying all pairs is quicker than a tree for each candidate."""
+N_SAMPLES = 32
+PAIR_STEPS, TREE_STEPS = 60, 1500
+"""What trying a pair costs beside a step for each candidate, and what a tree costs for a row."""
+
+
+class _Dependency:
+    """A row's margin only grows with more attributes, up to its ceiling: that with all of them."""
+
+    def __init__(self, space: Geometry, radius: float, epsilon: float, report: Report) -> None:
+        self._space, self._radius, self._report = space, radius, report
+        self._ceilings = margins(space, space.all, radius, None, report)
+        self._goal = (1 - epsilon) * (1 - TIE) * self._ceilings.sum()
+        self._recent: tuple[list[int], Array] = ([], np.zeros(space.n_rows))
+
+    def _margins(self, axes: Sequence[int]) -> Array:
+        """Extending the previous list spares the rows that had reached their ceiling."""
+        prefix, known = self._recent
+        if list(axes) != prefix:
+            is_extension = list(axes[: len(prefix)]) == prefix
+            self._recent = list(axes), self._search(axes, self._ceilings > known * is_extension)
+        return self._recent[1]
+
+    def _search(self, axes: Sequence[int], waiting: Mask) -> Array:
+        found = self._ceilings.copy()
+        found[waiting] = np.minimum(
+            found[waiting], margins(self._space, axes, self._radius, waiting)
+        )
+        return found
+
+    def is_enough(self, attributes: Sequence[int]) -> bool:
+        return bool(self._margins(attributes).sum() >= self._goal)
+
+    def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterator[Array]:
+        known = self._margins(attributes)
+        waiting = known < self._ceilings
+        sums = self._sums_with(attributes, candidates, waiting)
+        yield -sums
+        tied, stuck = sums >= sums.max() * (1 - TIE), waiting & (known == 0)
+        if tied.sum() > 1 and stuck.any():
+            n_equal = np.zeros(len(candidates), np.int64)
+            for at in np.flatnonzero(tied):
+                search = self._space.around_rows([*attributes, int(candidates[at])], 0, stuck)
+                n_equal[at] = search.count(enemies_only=True)[search.places].sum()
+            yield n_equal - n_equal[tied].min()
+
+    def _sums_with(self, axes: Sequence[int], candidates: Array, waiting: Mask) -> Array:
+        """The sum of the margins after adding each candidate.
+
+        One walk of the tree of `axes` serves a batch of candidates, unless a sample shows that it
+        would try too many pairs. Then each gets a tree of its own.
+        """
+        space, sums = self._space, list[float]()
+        tree = space.tree(axes, self._radius)
+        positions = np.flatnonzero(waiting[tree.rows]).astype(np.int32)
+        is_squared = space.metric == "euclidean"
+        for start in range(0, len(candidates), BATCH):
+            batch = candidates[start : start + BATCH]
+            padded = np.resize(batch, -(-len(batch) // VECTOR) * VECTOR)
+            values = np.ascontiguousarray(space.points.values[padded].T)
+            bounds = np.empty_like(values)
+            bounds[:] = (self._ceilings**2 if is_squared else self._ceilings)[:, None]
+            extras = values, space.points.kinds[padded], bounds
+            is_shared = space.n_rows <= FEW_ROWS
+            if not is_shared:
+                sample = positions[:: -(-len(positions) // N_SAMPLES)].copy()
+                search = space.around_positions(tree, self._radius, sample, len(padded))
+                n_pairs = search.nearest_with_each(*extras).mean() * len(positions)
+                tree_steps = len(batch) * TREE_STEPS * (space.n_rows + len(positions))
+                is_shared = n_pairs * (PAIR_STEPS + len(padded)) < tree_steps
+            if is_shared:
+                search = space.around_positions(tree, self._radius, positions, len(padded))
+                search.nearest_with_each(*extras)
+                found = np.sqrt(bounds, out=bounds) if is_squared else bounds
+                sums += found.sum(axis=0)[: len(batch)].tolist()
+                self._report("attributes tried", len(sums), len(candidates))
+                continue
+            for candidate in batch.tolist():
+                sums.append(self._search([*axes, candidate], waiting).sum())
+                self._report("attributes tried", len(sums), len(candidates))
+        return np.array(sums)
+
+
+def fuzzy_reduct(
+    table: DecisionTable,
+    *,
+    radius: float | str = "auto",
+    epsilon: float = 0.01,
+    metric: str = "manhattan",
+    scale: bool | str = True,
+    n_threads: int | None = None,
+    progress: Progress = False,
+) -> Selection:
+    """A minimal set of attributes that keeps the fuzzy dependency of all, or most of it.
+
+    It adds the attribute that most raises the dependency, and then prunes. Ties go to the one
+    that leaves fewer equal rows of different classes, then to the one that varies most between
+    classes, and then to the first column.
+
+    Parameters
+    ----------
+    radius : float or "auto"
+        The distance at which similarity ends. The value used is in the result's `parameters`.
+    epsilon : float between 0 and 1
+        The share of the dependency that may be given up. At 0, one close pair of rows of
+        different classes is enough to keep every attribute on which they differ.
+    metric, scale
+        As in `fuzzy_lower_approximation`.
+
+    Examples
+    --------
+    >>> X = [[0.1, 0.5], [0.2, 0.1], [0.8, 0.5], [0.9, 0.1]]
+    >>> fuzzy_reduct(DecisionTable(X, ["a", "a", "b", "b"])).selected
+    ['x0']
+    """
+    epsilon = check_number("epsilon", epsilon, most=1)
+    if not isinstance(radius, str):
+        radius = check_radius(radius)
+    elif radius != "auto":
+        raise ValueError(f"radius must be a number or 'auto'; got {radius!r}")
+    space, order = Geometry.of(table, None, metric, scale, n_threads), []
+    with reporting(progress) as report:
+        if isinstance(radius, str):
+            radius = AUTO_FACTOR * choose_radius(space, table.groups, report) or 1.0
+        if len(space.class_sizes) > 1:
+            goal = ThenBySeparation(_Dependency(space, radius, epsilon, report), space)
+            order = add_then_prune(goal, space.n_axes, report)
+    names = table.attributes
+    parameters = {"radius": radius, "epsilon": epsilon, "metric": metric, "scale": scale}
+    return Selection(names, [names[axis] for axis in order], "fuzzy_reduct", parameters)
