@@ -18,6 +18,7 @@ REDUCTS: dict[str, Callable[..., Selection]] = {
     "classical": classical.greedy_reduct,
     "neighborhood": neighborhood.reduct,
     "balls": balls.reduct,
+    "fuzzy": neighborhood.fuzzy_reduct,
 }
 RANKINGS = ("mcfs", "random_reducts")
 METHODS = ("auto", *REDUCTS, *RANKINGS)

@@ -83,8 +83,8 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
     cells: list[object] = list(levels)
     if cells and cells[0] is NESTED:
         raise TypeError(
-            f"column {quoted(name)} holds lists or other nested values; "
-            f"make them text, or use ignore=[{quoted(name)}]"
+            f"column {quoted(name)} holds lists or other nested values, and each cell of the "
+            f"argument must be a string or a number; make them text, or use ignore=[{quoted(name)}]"
         )
     if source.from_file:
         cells = [normalize("NFC", c.strip()) if isinstance(c, str) else c for c in cells]

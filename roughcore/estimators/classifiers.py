@@ -1,0 +1,101 @@
+"""Classifiers by rules and by granular balls."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import _safe_indexing
+
+import roughcore as rc
+from roughcore._common.types import Array
+from roughcore.estimators.base import TableEstimator, is_frame
+from roughcore.table import DecisionTable
+
+TIE_BREAK = 1e-9
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
+    def _classified_table(self, X: Any, y: Any, groups: Any) -> DecisionTable:
+        """scikit-learn wants y's own values, sorted; a table keeps a categorical's order."""
+        y = y if y is None or hasattr(y, "__len__") else np.asarray(y)
+        table = self._training_table(X, y, groups)
+        examples = np.empty(len(table.classes), np.intp)
+        examples[table._labels] = np.arange(table.n_rows)
+        cells = y if isinstance(y, list) or hasattr(y, "iloc") else np.asarray(y)
+        self._classes = np.asarray(_safe_indexing(cells, examples)).ravel()
+        self._class_order = np.argsort(self._classes)
+        self.classes_ = self._classes[self._class_order]
+        return table
+
+    def _named_rows(self, X: Any) -> Any:
+        """The models match a frame by name, so one after a fit on an array loses its names."""
+        X = self._new_rows(X)
+        return X.to_numpy() if is_frame(X) and self._given_names is None else X
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class RuleClassifier(_Classifier):
+    """Predicts by a vote of the rules that `rules.induce` finds.
+
+    Sets `rules_`, which print, explain and export, and `cuts_` for continuous columns.
+    """
+
+    method: str = "lem2"
+    kind: str = "possible"
+    ranges: bool = True
+    min_support: int = 1
+    discretization: str = "equal_frequency"
+    n_bins: int | None = None
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        table = self._classified_table(X, y, groups)
+        table = self._symbolic(table, self.discretization, self.n_bins)
+        self.rules_ = rc.rules.induce(table, **self._options(rc.rules.induce))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        rows = self._named_rows(X)
+        return self._classes.take(self.rules_._model.poll(rows, self.n_threads, False).winners)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's share of the votes."""
+        rows = self._named_rows(X)
+        return self.rules_.predict_proba(rows, n_threads=self.n_threads)[:, self._class_order]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class GranularBallClassifier(_Classifier):
+    """Predicts the label of the nearest of the `balls.granular_balls`. Sets `balls_`."""
+
+    purity: float = 1.0
+    min_size: int | str = "auto"
+    scale: bool = True
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        table = self._classified_table(X, y, groups)
+        self.balls_ = rc.balls.granular_balls(table, **self._options(rc.balls.granular_balls))
+        numbers = {label: number for number, label in enumerate(table.classes.tolist())}
+        self._ball_labels = np.array([numbers[label] for label in self.balls_.labels.tolist()])
+        self._row_labels = table._labels
+        return self
+
+    def _nearest(self, X: Any) -> Array:
+        rows = self._named_rows(X)
+        return self.balls_.nearest(rows, n_threads=self.n_threads)
+
+    def predict(self, X: Any) -> Array:
+        nearest = self._nearest(X)
+        return np.asarray(self._classes[self._ball_labels].take(nearest))
+
+    def predict_proba(self, X: Any) -> Array:
+        """The shares of the classes in the nearest ball."""
+        from scipy.sparse import csr_array
+
+        nearest, balls = self._nearest(X), self.balls_
+        columns = np.argsort(self._class_order)
+        members = (balls.assignment, columns[self._row_labels])
+        counts = csr_array((np.ones(len(balls.assignment)), members))[nearest].toarray()
+        counts[np.arange(len(nearest)), columns[self._ball_labels[nearest]]] += TIE_BREAK
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
