@@ -9,6 +9,7 @@ import platform
 import re
 import time
 import zlib
+from collections import defaultdict
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -20,6 +21,7 @@ import roughcore as rc
 
 RECORDED_YARDSTICK = 0.064
 ROWS = []
+TABLES = defaultdict(list)
 
 
 @dataclass
@@ -111,6 +113,12 @@ def compare(benchmark):
     return Comparison(benchmark)
 
 
+@pytest.fixture
+def tables():
+    """For figures of another shape: the rows under each heading, with bars between cells."""
+    return TABLES
+
+
 @pytest.fixture(scope="session")
 def find():
     """The path of a table: one of the examples, or one under ROUGHCORE_DATA."""
@@ -160,6 +168,9 @@ def pytest_terminal_summary(terminalreporter):
             _duration(row.reference_seconds),
         ]
         write(f"| {' | '.join(cells)} |")
+    for heading, rows in TABLES.items():
+        write(f"\n| {heading} |\n" + "| --- " * (heading.count("|") + 1) + "|")
+        write("\n".join(f"| {row} |" for row in rows))
     if greedy := [r.peer_seconds / r.seconds for r in ROWS if r.peer == "scikit-rough"]:
         mean = math.exp(np.log(greedy).mean())
         write(f"\nGreedy reducts against scikit-rough, geometric mean: {_ratio(mean)} (target 15x)")

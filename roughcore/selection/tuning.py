@@ -47,7 +47,8 @@ class Judge:
 
     def prefers(self, challenger: list[int], holder: list[int]) -> bool:
         shares = self._voters.mean(self._voters.on_each([challenger, holder]).shares)
-        return bool(shares[0] > shares[1] + ROUNDING) and self._trees_allow(challenger, holder)
+        lead = shares[0] - shares[1] - LEAST_GAIN * (len(challenger) - len(holder))
+        return bool(lead > ROUNDING) and self._trees_allow(challenger, holder)
 
     def tuned(self, reduct: list[int]) -> list[int]:
         """Add what clearly helps, and then drop what does not help."""

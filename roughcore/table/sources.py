@@ -58,6 +58,8 @@ class Source:
     """The line of each row of a text file."""
     respell: Callable[[list[int]], dict[int, Symbols]] | None = None
     """Reads these columns of a text file again, as they are spelled."""
+    retype: Callable[[], Any] | None = None
+    """Reads a Parquet file again, as a frame whose integers stay so beside missing ones."""
     notes: list[str] = field(default_factory=list)
 
     def values(self, position: int) -> Array:

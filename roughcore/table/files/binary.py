@@ -85,4 +85,6 @@ def read_parquet(data: bytes) -> Source:
         frame = file.read().to_pandas()
     except (arrow.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file is truncated or damaged ({error})") from None
-    return table_source(frame)
+    source = table_source(frame)
+    source.retype = lambda: file.read().to_pandas(integer_object_nulls=True)
+    return source
