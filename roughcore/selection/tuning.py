@@ -34,7 +34,7 @@ class Judge:
     def __init__(self, table: DecisionTable, rng: np.random.Generator, n_threads: int) -> None:
         self._sample, self._n_threads = sample(table, MOST_ROWS, rng), n_threads
         self._seed = int(rng.integers(2**63))
-        self._accuracies: dict[tuple[int, ...], float] = {}
+        self._accuracies: dict[tuple[int, ...], tuple[float, float]] = {}
 
     @functools.cached_property
     def _voters(self) -> Voters:
@@ -93,11 +93,13 @@ class Judge:
         return chosen
 
     def _trees_allow(self, new: list[int], old: list[int]) -> bool:
-        return self._tree_accuracy(new) > self._tree_accuracy(old) - TREE_TOLERANCE
+        (after, variance), (before, more) = self._tree_accuracy(new), self._tree_accuracy(old)
+        return bool(before - after < TREE_TOLERANCE + np.sqrt(variance + more))
 
-    def _tree_accuracy(self, attributes: list[int]) -> float:
+    def _tree_accuracy(self, attributes: list[int]) -> tuple[float, float]:
+        """The balanced accuracy, and its variance from drawing the test rows."""
         if not attributes:
-            return 0.0
+            return 0.0, 0.0
         if (key := tuple(sorted(attributes))) not in self._accuracies:
             names = [self._sample._columns[position].name for position in key]
             trees = mcfs(
@@ -113,5 +115,7 @@ class Judge:
             assert trees._confusion is not None
             tested = trees._confusion[0].sum(axis=1)
             recalls = trees._confusion[0].diagonal() / np.maximum(tested, 1)
-            self._accuracies[key] = float(recalls.sum() / max(np.count_nonzero(tested), 1))
+            variances = recalls * (1 - recalls) / np.maximum(tested, 1)
+            n_classes = max(int(np.count_nonzero(tested)), 1)
+            self._accuracies[key] = recalls.sum() / n_classes, variances.sum() / n_classes**2
         return self._accuracies[key]
