@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         dendrograms,
         neighborhood,
         partitions,
+        plot,
         ranking,
         reference,
     )
@@ -35,6 +36,7 @@ __all__ = [
     "discretize",
     "neighborhood",
     "partitions",
+    "plot",
     "ranking",
     "read_table",
     "reference",

@@ -1,0 +1,28 @@
+"""Pictures and reports. Each picture draws on `ax=`, or on a new figure, and returns the axes.
+
+They need the `plot` extra, which loads on first use.
+"""
+
+from roughcore.plot.chance import layer_scores, null_distribution
+from roughcore.plot.circles import balls
+from roughcore.plot.counts import confusion, contingency
+from roughcore.plot.graph import interdependencies
+from roughcore.plot.membership import reducts
+from roughcore.plot.profiles import profile
+from roughcore.plot.rankings import convergence, ranking, score_curve
+from roughcore.plot.tangles import tanglegram
+
+__all__ = [
+    "balls",
+    "confusion",
+    "contingency",
+    "convergence",
+    "interdependencies",
+    "layer_scores",
+    "null_distribution",
+    "profile",
+    "ranking",
+    "reducts",
+    "score_curve",
+    "tanglegram",
+]

@@ -1,0 +1,108 @@
+"""The picture of granular balls."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from roughcore._common.types import Array, Attributes
+from roughcore._common.wording import counted
+from roughcore.balls.generation import GranularBalls
+from roughcore.plot import canvas
+from roughcore.plot.canvas import COLORS, GRAY, MARKERS
+from roughcore.plot.labels import as_text, shortened
+from roughcore.table.decision_table import DecisionTable, check_table
+from roughcore.table.names import find_columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_POINTS = 3000
+MAX_BALLS = 500
+
+
+def balls(
+    found: GranularBalls,
+    table: DecisionTable | None = None,
+    *,
+    attributes: Attributes = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """A circle for each ball, dashed if it is impure, over the rows of `table` if that is given.
+
+    Balls of more than two axes are projected: on two `attributes`, or else on the plane in which
+    their centers spread most. Their circles can then overlap where the balls do not.
+    """
+    canvas.check_type(found, GranularBalls, "balls.granular_balls")
+    plane, titles = _plane(found, attributes)
+    largest = np.argsort(-found.sizes, kind="stable")[:MAX_BALLS]
+    points, classes = np.empty((0, 2)), found.labels[:0]
+    if table is not None:
+        check_table(table)
+        rows = np.random.default_rng(0).permutation(table.n_rows)[:MAX_POINTS]
+        points, classes = found._embedding.coordinates(table)[rows] @ plane, table.y[rows]
+    ax = canvas.axes(ax, 5.4)
+    from matplotlib.colors import to_rgba
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Circle
+
+    totals = Counter(dict.fromkeys(classes.tolist(), 0))
+    for label, size in zip(found.labels.tolist(), found.sizes.tolist(), strict=True):
+        totals[label] += size
+    named = sorted((label for label, _ in totals.most_common(len(COLORS))), key=_natural)
+    styles = dict(zip(named, zip(COLORS, MARKERS, strict=False), strict=False))
+    other = GRAY, "."
+
+    centers, labels = found.centers[largest] @ plane, found.labels[largest]
+    for center, label, ball in zip(centers, labels.tolist(), largest, strict=True):
+        color = styles.get(label, other)[0]
+        dashes = "-" if found.purities[ball] == 1 else "--"
+        fill = to_rgba(color, 0.1 if len(largest) < 100 else 0.04)
+        ax.add_patch(Circle(center, found.radii[ball], fc=fill, ec=color, ls=dashes, lw=0.9))
+    # Without rows, the centers carry the classes' markers.
+    spots, kinds = (centers, labels) if table is None else (points, classes)
+    kinds = np.array([named.index(kind) if kind in styles else -1 for kind in kinds.tolist()])
+    size, entries = float(np.clip(60 / np.sqrt(len(spots)), 1.6, 4)), []
+    for kind in [*range(len(named)), *[-1] * (len(totals) > len(named))]:
+        color, marker = other if kind < 0 else styles[named[kind]]
+        xs, ys = spots[kinds == kind].T
+        ax.plot(xs, ys, marker, color=color, ms=size, mew=0, zorder=2 + (kind >= 0))
+        name = counted(len(totals) - len(named), "other") if kind < 0 else named[kind]
+        entries.append((Line2D([], [], color=color, marker=marker, linestyle="", ms=5), name))
+    if (found.purities[largest] < 1).any():
+        entries.append((Line2D([], [], color=GRAY, linestyle="--", linewidth=0.9), "impure"))
+    canvas.legend(ax, entries, 5)
+
+    omitted = [f"the largest {MAX_BALLS} of {len(found):,} balls"] * (len(found) > MAX_BALLS)
+    if table is not None and table.n_rows > MAX_POINTS:
+        omitted.append(f"{MAX_POINTS:,} of {table.n_rows:,} rows")
+    ax.set_xlabel(titles[0] + f"\n({', and '.join(omitted)})" * bool(omitted), **as_text(titles))
+    ax.set_ylabel(titles[1], **as_text(titles))
+    ax.set_aspect("equal", adjustable="box" if len(ax.figure.axes) > 1 else "datalim")
+    ax.autoscale_view()
+    return ax
+
+
+def _natural(label: object) -> tuple[bool, Any]:
+    return (False, label) if isinstance(label, int | float) else (True, str(label))
+
+
+def _plane(found: GranularBalls, attributes: Attributes) -> tuple[Array, list[str]]:
+    """Two orthogonal directions, as columns, and what to call them."""
+    names = found.axes
+    plane = np.zeros((len(names), 2))
+    if attributes is None and len(names) > 2 and len(found) > 2:
+        spread = found.centers - np.average(found.centers, axis=0, weights=found.sizes)
+        spread *= np.sqrt(found.sizes)[:, None]
+        plane = np.linalg.svd(spread, full_matrices=False).Vh[:2].T
+        plane *= np.sign(plane[np.abs(plane).argmax(axis=0), [0, 1]])  # the same on any machine
+        return plane, [f"Component {k} of {len(names):,} axes" for k in (1, 2)]
+    if attributes is None:
+        chosen = sorted(np.argsort(-np.ptp(found.centers, axis=0), kind="stable")[:2].tolist())
+    else:
+        positions = {name: position for position, name in enumerate(names)}
+        if len(chosen := find_columns(attributes, positions, "attributes")) != 2:
+            raise ValueError(f"attributes takes two of the balls' axes; got {len(chosen)}")
+    plane[chosen, range(len(chosen))] = 1
+    unit = ", scaled" * bool(found.parameters["scale"])
+    return plane, [*(text + unit for text in shortened([names[at] for at in chosen], 48)), ""][:2]
