@@ -1,6 +1,6 @@
 """Pieces of messages and summaries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,3 +19,14 @@ def listed(items: Sequence[Any], most: int = 8, show: Callable[[Any], str] = quo
 
 def counted(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def figure(value: float) -> str:
+    """A statistic: a count in full, and anything else to four places."""
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "undefined" if np.isnan(value) else f"{value:.4f}"
+
+
+def statistic_lines(statistics: Mapping[str, float]) -> list[str]:
+    return [f"  {name:<34}{figure(value)}" for name, value in statistics.items()]

@@ -1,18 +1,30 @@
 """roughcore compare"""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 import typer
 
 import roughcore as rc
+from roughcore._common.wording import statistic_lines
 from roughcore.cli.output import AsJson, Threads, note, one_message, print_json, say
+from roughcore.cli.reporting import Report, prepare_report
 
 if TYPE_CHECKING:
-    from roughcore.dendrograms import Dendrogram
+    from roughcore._common.types import Array
+    from roughcore.dendrograms import Dendrogram, TreeComparison
+    from roughcore.plot.reports.page import Origin
     from roughcore.table.files.label_files import LabelFile
 
-LEAVES_IN_ALL_PERMUTATIONS = 5_000_000
+Found: TypeAlias = tuple[str, dict[str, Any], dict[str, float]]
+"""A title, the facts that only JSON has, and the statistics."""
+
+TIES = {
+    "height": "some merges tie, so layers are cut by height; --cut merges overrules that",
+    "merges": "some merges tie, and follow the order of the rows; --cut height takes them together",
+}
 
 
 def compare(
@@ -38,7 +50,7 @@ def compare(
     ] = None,
     cut: Annotated[
         Literal["merges", "height"] | None,
-        typer.Option(help="The layers of trees. By default, by height if merges tie."),
+        typer.Option(help="The layers of trees. By default, by height if Newick merges tie."),
     ] = None,
     permutations: Annotated[
         int | None,
@@ -47,10 +59,14 @@ def compare(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="For the permutations.")] = 0,
+    report: Report = None,
     threads: Threads = None,
     as_json: AsJson = False,
+    context: typer.Context,
 ) -> None:
     """Compare two partitions, or two dendrograms, of the same objects."""
+    with one_message():
+        origin = prepare_report(context)
     inputs = []
     for file in (first, second):
         with one_message(file):
@@ -58,22 +74,29 @@ def compare(
     with one_message(f"{first} and {second}"):
         a, b = inputs
         if isinstance(a, tuple) and isinstance(b, tuple):
-            title, result = _compare_labels(a, b, threads)
+            found = _compare_labels((a, b), (first, second), threads, report, origin)
         elif isinstance(a, tuple) or isinstance(b, tuple):
             raise ValueError("one holds labels and the other a tree; give two of one kind")
         else:
-            title, result = _compare_trees(a, b, cut, permutations, seed, threads)
+            trees = rc.dendrograms.compare(
+                a,
+                b,
+                cut=cut or "auto",
+                n_resamples=permutations,
+                random_state=seed,
+                n_threads=threads,
+                progress=True,
+            )
+            if cut is None and (a.has_ties or b.has_ties):
+                note(TIES[trees.parameters["cut"]])
+            if report and origin:
+                rc.plot.report_dendrograms(trees, report, titles=origin.files, origin=origin)
+            found = _of_trees(trees)
+    title, facts, statistics = found
     if as_json:
-        print_json(
-            {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in result.items()}
-        )
-        return
-    say(title)
-    for name, value in result.items():
-        if isinstance(value, float):
-            say(f"  {name:<34}{'undefined' if math.isnan(value) else format(value, '.4f')}")
-        elif isinstance(value, int) and not name.startswith("n_"):
-            say(f"  {name:<34}{value:,}")
+        print_json(facts | {k: None if math.isnan(v) else v for k, v in statistics.items()})
+    else:
+        say("\n".join([title, *statistic_lines(statistics)]))
 
 
 def _read(
@@ -86,15 +109,47 @@ def _read(
     data = read_bytes(file)
     if column is None and (tree := parse_tree(data)) is not None:
         return rc.dendrograms.Dendrogram(tree)
-    labels = read_label_file(data, column, index, header)
-    for text in labels.notes:
-        note(f"{file}: {text}")
-    return labels
+    return read_label_file(data, column, index, header)
+
+
+def _of_trees(trees: "TreeComparison") -> Found:
+    facts = {"kind": "dendrograms", "n_leaves": trees.n_leaves, "cut": trees.parameters["cut"]}
+    if trees.test:
+        facts["n_permutations"] = trees.parameters["n_resamples"]
+    return repr(trees).splitlines()[0], facts, trees.statistics
 
 
 def _compare_labels(
-    a: "LabelFile", b: "LabelFile", threads: int | None
-) -> tuple[str, dict[str, Any]]:
+    files: tuple["LabelFile", "LabelFile"],
+    paths: tuple[str, str],
+    threads: int | None,
+    report: Path | None,
+    origin: "Origin | None",
+) -> Found:
+    from roughcore.table.files.label_files import without_zero_headers
+
+    a, b = without_zero_headers(files)
+    notes = [(at, text) for at, file in enumerate((a, b)) for text in file.notes]
+    for at, text in notes:
+        note(f"{paths[at]}: {text}")
+    codes, pairing = _paired(a, b)
+    scores = rc.partitions.scores(a.codes, codes, n_threads=threads)
+    if report and origin:
+        told = [f"{origin.files[at]}: {text}" for at, text in notes]
+        origin = replace(origin, notes=[*origin.notes, *told, f"labels are paired by {pairing}"])
+        labels = a.levels[a.codes], b.levels[codes]
+        rc.plot.report_partitions(*labels, report, titles=origin.files, origin=origin)
+    facts = {
+        "kind": "partitions",
+        "n_objects": scores.n_objects,
+        "n_clusters": scores.n_clusters,
+        "pairs": scores.pairs._asdict(),
+    }
+    return f"{repr(scores).splitlines()[0]}, paired by {pairing}", facts, scores.to_dict()
+
+
+def _paired(a: "LabelFile", b: "LabelFile") -> tuple["Array", str]:
+    """The codes of B in the order of A's objects, and what they were paired by."""
     from roughcore.table.names import match_names
 
     second, ids = b.codes, [a.ids, b.ids]
@@ -109,60 +164,4 @@ def _compare_labels(
         raise ValueError(f"A has {len(a.codes):,} labels and B has {len(b.codes):,}")
     elif a.ids or b.ids:
         note("only one file has ids, so labels are paired by position")
-    scores = rc.partitions.scores(a.codes, second, n_threads=threads)
-    title = f"{repr(scores).splitlines()[0]}, paired by {'id' if by_id else 'position'}"
-    facts = {"n_objects": scores.n_objects, "n_clusters": scores.n_clusters}
-    return title, {
-        "kind": "partitions",
-        **facts,
-        "pairs": scores.pairs._asdict(),
-        **scores.to_dict(),
-    }
-
-
-def _compare_trees(
-    a: "Dendrogram",
-    b: "Dendrogram",
-    cut: str | None,
-    permutations: int | None,
-    seed: int,
-    threads: int | None,
-) -> tuple[str, dict[str, Any]]:
-    trees = rc.dendrograms
-    if cut is None:
-        cut = "height" if a.has_ties or b.has_ties else "merges"
-        if cut == "height":
-            note("some merges tie, so layers are cut by height; --cut merges overrules that")
-    if permutations is None:
-        permutations = min(max(LEAVES_IN_ALL_PERMUTATIONS // a.n_leaves, 100), 1000) - 1
-    result: dict[str, Any] = {"kind": "dendrograms", "n_leaves": a.n_leaves, "cut": cut}
-    result["layer_similarity"] = trees.layer_similarity(a, b, cut=cut)
-    if permutations:
-        test = trees.permutation_test(
-            a,
-            b,
-            cut=cut,
-            n_resamples=permutations,
-            random_state=seed,
-            n_threads=threads,
-            progress=True,
-        )
-        result["layer_similarity_by_chance"] = float(test.null_distribution.mean())
-        result |= {"pvalue": test.pvalue, "n_permutations": permutations}
-    with_heights = a._has_heights and b._has_heights
-    result |= {
-        "layer_similarity_rogers_tanimoto": trees.layer_similarity(
-            a, b, measure="rogers_tanimoto", cut=cut
-        ),
-        "bakers_gamma": trees.bakers_gamma(a, b, cut=cut, n_threads=threads),
-        "cophenetic_correlation": trees.cophenetic_correlation(a, b, n_threads=threads)
-        if with_heights
-        else math.nan,
-        "robinson_foulds": trees.robinson_foulds(a, b, cut=cut),
-        "entanglement": trees.entanglement(a, b),
-        "entanglement_untangled": trees.entanglement(
-            *trees.untangle(a, b, random_state=seed, n_threads=threads)
-        ),
-    }
-    tested = f", with {permutations:,} permutations" * bool(permutations)
-    return f"Two trees of {a.n_leaves:,} leaves{tested}", result
+    return second, "id" if by_id else "position"

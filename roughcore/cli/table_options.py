@@ -88,7 +88,7 @@ def read(
     )
 
 
-def _refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
+def refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
     taken = [Path(name).expanduser().resolve() for name in inputs if name]
     for output in outputs:
         path = output.expanduser().resolve()
@@ -111,7 +111,7 @@ def takes_table(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_file(file: str, **options: Any) -> None:
         with one_message(file):
-            _refuse_overwriting(
+            refuse_overwriting(
                 [file, options["labels"]], [o for o in options.values() if isinstance(o, Path)]
             )
             table = read(file, **{flag.name: options.pop(flag.name) for flag in flags})

@@ -1,5 +1,6 @@
 """Comparing dendrograms: layer by layer, as wholes, and against chance."""
 
+from roughcore.dendrograms.comparison import TreeComparison, compare
 from roughcore.dendrograms.dendrogram import Dendrogram
 from roughcore.dendrograms.distribution import (
     DistanceDistribution,
@@ -18,7 +19,9 @@ __all__ = [
     "LayerScores",
     "PermutationTest",
     "SubsetComparison",
+    "TreeComparison",
     "bakers_gamma",
+    "compare",
     "compare_subset",
     "cophenetic_correlation",
     "distance_distribution",

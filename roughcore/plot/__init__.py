@@ -10,6 +10,8 @@ from roughcore.plot.graph import interdependencies
 from roughcore.plot.membership import reducts
 from roughcore.plot.profiles import profile
 from roughcore.plot.rankings import convergence, ranking, score_curve
+from roughcore.plot.reports.comparison import report_dendrograms, report_partitions
+from roughcore.plot.reports.ranking import report_ranking
 from roughcore.plot.tangles import tanglegram
 
 __all__ = [
@@ -23,6 +25,9 @@ __all__ = [
     "profile",
     "ranking",
     "reducts",
+    "report_dendrograms",
+    "report_partitions",
+    "report_ranking",
     "score_curve",
     "tanglegram",
 ]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-# Okabe and Ito's colors, which color-blind readers tell apart. Shape or place repeats their message.
+# Okabe and Ito's colors, which color-blind readers tell apart.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 BLUE, RED = COLORS[:2]
 GRAY, PALE = "#767676", "#D0D0D0"
@@ -59,6 +59,7 @@ def axes(ax: "Axes | None", height: float = 3.2) -> "Axes":
     elif ax.get_gid() == ELASTIC:
         ax.figure.set_size_inches(size)  # type: ignore[union-attr]
     ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=font_size())
     return ax
 
 
@@ -69,6 +70,17 @@ def rows_height(n_rows: int, margin: float = 1.0) -> float:
 def extent(ax: "Axes") -> tuple[float, float]:
     """The width and the height in points, before any layout."""
     return 72 * ax.bbox.width / ax.figure.dpi, 72 * ax.bbox.height / ax.figure.dpi
+
+
+def bare_width(ax: "Axes") -> float:
+    """The width in points of axes with nothing at their sides, which a layout will widen."""
+    is_alone = len(ax.figure.axes) == 1 and ax.figure.get_constrained_layout()
+    return 0.97 * 72 * ax.figure.bbox.width / ax.figure.dpi if is_alone else extent(ax)[0]
+
+
+def widest(ax: "Axes") -> float:
+    """Of the texts in the axes, in points."""
+    return max(72 * text.get_window_extent().width / ax.figure.dpi for text in ax.texts)
 
 
 def font_size(room: float = float("inf")) -> float:
@@ -84,7 +96,7 @@ def name_ticks(ax: "Axes", side: str, places: Sequence[float], names: Sequence[A
     span = max(places, default=0) - min(places, default=0) + 1
     size = font_size((width if side == "x" else height) / span)
     texts = shortened(names, max(int((width if side == "y" else height) / size * 0.85), 12))
-    style = as_text(texts) | {"fontsize": size}
+    style = as_text(texts, fontsize=size)
     if side == "x" and 0.7 * size * max(map(len, texts), default=0) > 0.75 * width / span:
         style |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     (ax.xaxis if side == "x" else ax.yaxis).set_ticks(places, texts, **style)
@@ -96,7 +108,7 @@ def count_ticks(axis: "Axis") -> None:
 
     if axis.get_scale() == "linear":
         axis.set_major_locator(ticker.MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
-    elif axis.get_view_interval().max() < 1000:
+    elif max(axis.get_view_interval()) < 1000:
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter("{x:,.0f}")
     axis.set_minor_formatter(ticker.NullFormatter())

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 3000
 MAX_BALLS = 500
+MAX_PROJECTED = 40
+"""Projected balls keep their radii, so more would hide each other."""
 
 
 def balls(
@@ -35,13 +37,14 @@ def balls(
     """
     canvas.check_type(found, GranularBalls, "balls.granular_balls")
     plane, titles = _plane(found, attributes)
-    largest = np.argsort(-found.sizes, kind="stable")[:MAX_BALLS]
+    most = MAX_BALLS if len(found.axes) <= 2 else MAX_PROJECTED
+    largest = np.argsort(-found.sizes, kind="stable")[:most]
     points, classes = np.empty((0, 2)), found.labels[:0]
     if table is not None:
         check_table(table)
         rows = np.random.default_rng(0).permutation(table.n_rows)[:MAX_POINTS]
         points, classes = found._embedding.coordinates(table)[rows] @ plane, table.y[rows]
-    ax = canvas.axes(ax, 5.4)
+    ax = canvas.axes(ax, 5.4 if titles[1] else 2.2)
     from matplotlib.colors import to_rgba
     from matplotlib.lines import Line2D
     from matplotlib.patches import Circle
@@ -57,12 +60,12 @@ def balls(
     for center, label, ball in zip(centers, labels.tolist(), largest, strict=True):
         color = styles.get(label, other)[0]
         dashes = "-" if found.purities[ball] == 1 else "--"
-        fill = to_rgba(color, 0.1 if len(largest) < 100 else 0.04)
+        fill = to_rgba(color, 0.1 if len(largest) < 30 else 0.04)
         ax.add_patch(Circle(center, found.radii[ball], fc=fill, ec=color, ls=dashes, lw=0.9))
     # Without rows, the centers carry the classes' markers.
     spots, kinds = (centers, labels) if table is None else (points, classes)
     kinds = np.array([named.index(kind) if kind in styles else -1 for kind in kinds.tolist()])
-    size, entries = float(np.clip(60 / np.sqrt(len(spots)), 1.6, 4)), []
+    size, entries = float(np.clip(80 / np.sqrt(len(spots)), 2.2, 4)), []
     for kind in [*range(len(named)), *[-1] * (len(totals) > len(named))]:
         color, marker = other if kind < 0 else styles[named[kind]]
         xs, ys = spots[kinds == kind].T
@@ -73,11 +76,14 @@ def balls(
         entries.append((Line2D([], [], color=GRAY, linestyle="--", linewidth=0.9), "impure"))
     canvas.legend(ax, entries, 5)
 
-    omitted = [f"the largest {MAX_BALLS} of {len(found):,} balls"] * (len(found) > MAX_BALLS)
+    omitted = [f"the largest {most} of {len(found):,} balls"] * (len(found) > most)
     if table is not None and table.n_rows > MAX_POINTS:
         omitted.append(f"{MAX_POINTS:,} of {table.n_rows:,} rows")
     ax.set_xlabel(titles[0] + f"\n({', and '.join(omitted)})" * bool(omitted), **as_text(titles))
     ax.set_ylabel(titles[1], **as_text(titles))
+    if not titles[1]:
+        ax.set_yticks([])
+        ax.spines["left"].set_visible(False)
     ax.set_aspect("equal", adjustable="box" if len(ax.figure.axes) > 1 else "datalim")
     ax.autoscale_view()
     return ax
@@ -96,7 +102,7 @@ def _plane(found: GranularBalls, attributes: Attributes) -> tuple[Array, list[st
         spread *= np.sqrt(found.sizes)[:, None]
         plane = np.linalg.svd(spread, full_matrices=False).Vh[:2].T
         plane *= np.sign(plane[np.abs(plane).argmax(axis=0), [0, 1]])  # the same on any machine
-        return plane, [f"Component {k} of {len(names):,} axes" for k in (1, 2)]
+        return plane, [f"Component {k} of the centers" for k in (1, 2)]
     if attributes is None:
         chosen = sorted(np.argsort(-np.ptp(found.centers, axis=0), kind="stable")[:2].tolist())
     else:

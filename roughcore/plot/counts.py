@@ -23,7 +23,7 @@ def contingency(
     labels_pred: Any,
     *,
     titles: Sequence[str] = ("A", "B"),
-    top: int = 15,
+    top: int = 12,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """How many objects each cluster of one partition shares with each cluster of the other.
@@ -44,7 +44,10 @@ def contingency(
     first = _places(rows, len(row_names))[first]
     columns = _largest(np.bincount(second[first < len(rows)], minlength=len(column_names)), top)
     second = _places(columns, len(column_names))[second]
-    shape = len(rows) + (len(rows) < len(row_names)), len(columns) + (len(columns) < len(column_names))
+    shape = (
+        len(rows) + (len(rows) < len(row_names)),
+        len(columns) + (len(columns) < len(column_names)),
+    )
     cells = np.bincount(first * shape[1] + second, minlength=shape[0] * shape[1]).reshape(shape)
     matched = linear_sum_assignment(cells[: len(rows), : len(columns)], maximize=True)
     row_order, column_order = (
@@ -59,7 +62,7 @@ def contingency(
     )
 
 
-def confusion(result: Ranking, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
+def confusion(result: Ranking, *, top: int = 12, ax: "Axes | None" = None) -> "Axes":
     """The test rows of all MCFS's trees, by true and predicted class, for the `top` largest."""
     check_ranking(result)
     frame = result.confusion
@@ -92,24 +95,26 @@ def _named(names: list[Any], shown: Array) -> list[Any]:
 def _heatmap(
     ax: "Axes | None", cells: Array, rows: list[Any], columns: list[Any], titles: Sequence[str]
 ) -> "Axes":
-    is_long = max(len(str(name)) for name in columns) * len(columns) > 40
-    ax = canvas.axes(ax, 1.1 + 0.27 * max(len(rows), 3) + is_long)
+    is_long = max(len(str(name)) for name in columns) * len(columns) > 35
+    ax = canvas.axes(ax, 1.1 + 0.27 * max(len(rows), 5) + is_long)
     shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
     edges = (np.arange(n + 1) - 0.5 for n in cells.shape[::-1])
     mesh = ax.pcolormesh(*edges, shares, cmap="Blues", vmin=0, vmax=1, ec="white", lw=1)
     width, height = canvas.extent(ax)
-    texts = {cell: _brief(int(cells[cell])) for cell in zip(*np.nonzero(cells), strict=True)}
+    write = _brief if len(f"{cells.max():,}") * len(columns) > 60 else "{:,}".format
+    texts = {cell: write(int(cells[cell])) for cell in zip(*np.nonzero(cells), strict=True)}
     n_digits = max(map(len, texts.values()), default=1)
-    size = canvas.font_size(min(1.1 * width / len(columns) / n_digits, height / len(rows)))
+    size = canvas.font_size(min(1.25 * width / len(columns) / n_digits, height / len(rows)))
     for (row, column), text in texts.items():
         color = "white" if shares[row, column] > 0.6 else "black"
         ax.text(column, row, text, ha="center", va="center", color=color, fontsize=size)
     bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.02, 0, 0.025, 1)), label="Share of the row")
+    bar.set_ticks([0, 0.5, 1], labels=["0", "50%", "100%"], fontsize=canvas.font_size())
     bar.ax.spines[:].set_visible(False)
     canvas.name_ticks(ax, "y", range(len(rows)), rows)
     canvas.name_ticks(ax, "x", range(len(columns)), columns)
-    for label, text in zip((ax.set_ylabel, ax.set_xlabel), shortened(titles, 24), strict=True):
-        label(text, **as_text([text]))
+    for axis, text in zip((ax.yaxis, ax.xaxis), shortened(titles, 24), strict=True):
+        axis.set_label_text(text, **as_text([text]))
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

@@ -7,7 +7,7 @@ import numpy as np
 from roughcore._common.arguments import check_count
 from roughcore._common.types import Array, Attributes
 from roughcore.plot import canvas
-from roughcore.plot.canvas import BLUE, GRAY
+from roughcore.plot.canvas import BLUE
 from roughcore.plot.labels import as_text, shortened
 from roughcore.plot.rankings import check_ranking
 from roughcore.ranking.result import Ranking
@@ -34,7 +34,7 @@ def interdependencies(
     sources, targets, weights = result.interdependencies._chosen(among, top)
     nodes, ends = np.unique([sources, targets], return_inverse=True)
     ends, n_rows = ends.reshape(2, -1), (len(nodes) + 1) // 2
-    ax = canvas.axes(ax, max(canvas.rows_height(n_rows) * 1.2, 2.6))
+    ax = canvas.axes(ax, max(canvas.rows_height(n_rows) * 1.3, 3.6))
     if not len(weights):
         return canvas.say(ax, "No tree used two of these attributes together")
     from matplotlib.lines import Line2D
@@ -63,22 +63,23 @@ def interdependencies(
         )
         ax.add_patch(arrow)
     faces = [BLUE if kept else "white" for kept in is_kept]
-    ax.scatter(*places.T, s=diameters**2, facecolors=faces, edgecolors=BLUE, zorder=3)
+    xs, ys = places.T
+    ax.scatter(xs, ys, s=diameters**2, facecolors=faces, edgecolors=BLUE, zorder=3)
 
-    width, height = canvas.extent(ax)
+    width, height = canvas.bare_width(ax), canvas.extent(ax)[1]
     size = canvas.font_size(height / n_rows)
-    texts = shortened([result.attributes[node] for node in nodes], max(int(width / size * 0.6), 12))
-    style = as_text(texts) | {"fontsize": size, "va": "center", "textcoords": "offset points"}
+    texts = shortened([result.attributes[node] for node in nodes], max(int(width / size * 0.45), 8))
+    style = as_text(texts, fontsize=size, va="center", textcoords="offset points")
     for text, place in zip(texts, places, strict=True):
         offset, side = (10, "left") if place[0] > 0 else (-10, "right")
-        ax.annotate(text, place, (offset, 0), ha=side, **style)
-    # Short names would leave the ring flat and wide.
-    reach = 1.08 if max(map(len, texts)) > 10 else 1.35
+        ax.annotate(text, place, (offset, 0), ha=side, annotation_clip=False, **style)
+    reach = 1 / np.clip(1 - 2 * (canvas.widest(ax) + 14) / width, 0.25, 0.62)
     ax.set(xlim=(-reach, reach), ylim=(-1.08, 1.08))
     ax.set_axis_off()
     entries = [(Line2D([], [], color="0.12", linewidth=2.6), f"weight {weights[0]:.3g}")]
-    for face, name in [(BLUE, "selected"), ("white", "not selected")] * has_cutoff:
-        entries.append((Line2D([], [], color=BLUE, marker="o", mfc=face, linestyle=""), name))
+    for face, name in [(BLUE, "selected"), ("white", "not selected")]:
+        if has_cutoff and face in faces:
+            entries.append((Line2D([], [], color=BLUE, marker="o", mfc=face, ls=""), name))
     canvas.legend(ax, entries)
     return ax
 

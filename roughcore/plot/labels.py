@@ -1,6 +1,5 @@
 """Users' names as labels: short, distinct, never markup, and in a font that has their letters."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -28,12 +27,17 @@ def shortened(names: Iterable[object], most: int) -> list[str]:
         alike[label].add(text)
     for at, (text, label) in enumerate(zip(texts, short, strict=True)):
         if others := alike[label] - {text}:
-            shared = max(len(os.path.commonprefix([text, other])) for other in others)
+            shared = max(_n_shared(text, other) for other in others)
             head = _start(text, most // 3)
             rest = text[max(shared - most // 4, len(head)) :]
             kept = _start(rest, most - most // 3 - 2)
             short[at] = f"{head}…{kept}{'…' * (kept != rest)}"
     return short
+
+
+def _n_shared(text: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
+    return next(differences, min(len(text), len(other)))
 
 
 def _start(text: str, most: int) -> str:
@@ -48,7 +52,7 @@ def _without_middle(text: str, most: int) -> str:
     return f"{_start(text, most - tail - 1)}…{_start(text[::-1], tail)[::-1]}"
 
 
-def as_text(texts: Sequence[str]) -> dict[str, Any]:
+def as_text(texts: Sequence[str], **more: Any) -> dict[str, Any]:
     """Properties under which Matplotlib draws these as they are written."""
     from matplotlib import rcParams
     from matplotlib.font_manager import FontProperties, findfont
@@ -60,7 +64,7 @@ def as_text(texts: Sequence[str]) -> dict[str, Any]:
         if not lacking.isdisjoint(letters):
             families.append(family)
             lacking -= letters
-    return {"parse_math": False, "usetex": False, "fontfamily": families}
+    return {"parse_math": False, "usetex": False, "fontfamily": families, **more}
 
 
 @cache

@@ -42,7 +42,6 @@ def reducts(found: Iterable[Iterable[Name]], *, top: int = 30, ax: "Axes | None"
     n_columns, is_core = min(n, MAX_STRIPES), counts[shown] == n
     shares = _shares(batches(), len(names), shown, n, n_columns)
     if n <= MAX_DOTTED:
-        rows, columns = np.indices(shares.shape)
         width, height = canvas.extent(ax)
         size = min(0.7 * width / n, 0.7 * height / len(shown), 8)
         for cells, marker, color, scale in [
@@ -50,7 +49,8 @@ def reducts(found: Iterable[Iterable[Name]], *, top: int = 30, ax: "Axes | None"
             ((shares == 1) & ~is_core[:, None], "o", BLUE, 1),
             ((shares == 1) & is_core[:, None], "s", RED, 1),
         ]:
-            ax.plot(columns[cells], rows[cells], marker, color=color, ms=size * scale, mew=0)
+            rows, columns = np.nonzero(cells)
+            ax.plot(columns, rows, marker, color=color, ms=size * scale, mew=0)
     else:
         inks = np.where(is_core[:, None], to_rgb(RED), to_rgb(BLUE))
         pixels = 1 - shares[:, :, None] * (1 - inks[:, None])

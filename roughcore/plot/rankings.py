@@ -25,10 +25,11 @@ def check_ranking(result: object) -> None:
 def ranking(result: Ranking, *, top: int = 25, ax: "Axes | None" = None) -> "Axes":
     """Bars for the `top` attributes, and for those around the cutoff if that lies further down.
 
-    A line marks the cutoff where the selected are exactly the first few.
+    A test of other evidence than the score can leave out some above the line, which is then called
+    "last selected".
     """
     scores, is_kept = _in_order(result)
-    n_kept = _cutoff(is_kept)
+    n_kept, line_name = _cutoff(is_kept)
     is_shown = np.arange(len(scores)) < check_count("top", top, least=1)
     if n_kept:
         is_shown[max(n_kept - AROUND_CUTOFF, 0) : n_kept + AROUND_CUTOFF] = True
@@ -57,15 +58,16 @@ def ranking(result: Ranking, *, top: int = 25, ax: "Axes | None" = None) -> "Axe
                 transform=ax.get_yaxis_transform(),
             )
     if has_cutoff:
-        entries: list[tuple[Artist, str]] = [
-            (Patch(color=BLUE), f"selected ({is_kept.sum():,})"),
-            (Patch(color=PALE), "not selected"),
-        ]
+        entries: list[tuple[Artist, str]] = []
+        entries += [(Patch(color=BLUE), f"selected ({is_kept.sum():,})")] * bool(is_kept.any())
+        entries += [(Patch(color=PALE), "not selected")] * (not is_kept.all())
         if n_kept:
             at = rows[ranks.searchsorted(n_kept)] - 0.5
-            entries.append((ax.axhline(at, color=RED, linestyle="--", linewidth=1.2), "cutoff"))
+            entries.append((ax.axhline(at, color=RED, linestyle="--", linewidth=1.2), line_name))
         canvas.legend(ax, entries)
-    canvas.name_ticks(ax, "y", rows.tolist(), [result.attributes[at] for at in result._order[ranks]])
+    canvas.name_ticks(
+        ax, "y", rows.tolist(), [result.attributes[at] for at in result._order[ranks]]
+    )
     ax.tick_params(axis="y", length=0)
     ax.set(xlabel=SCORE_NAMES[result.method], xlim=(0, None), ylim=(n_rows - 0.4, -0.6))
     return ax
@@ -81,9 +83,10 @@ def score_curve(result: Ranking, *, ax: "Axes | None" = None) -> "Axes":
         (dots,) = ax.plot(ranks[is_kept], scores[is_kept], "o", color=BLUE, markersize=3.5)
         dots.set_rasterized(bool(is_kept.sum() > 1000))
         entries.append((dots, f"selected ({is_kept.sum():,})"))
-    if n_kept := _cutoff(is_kept):
+    n_kept, line_name = _cutoff(is_kept)
+    if n_kept:
         line = ax.axvline(n_kept + 0.5, color=RED, linestyle="--", linewidth=1.2)
-        entries.append((line, "cutoff"))
+        entries.append((line, line_name))
     ax.set_xscale("log" if len(scores) > 50 else "linear")
     ax.set(xlabel="Rank", ylabel=SCORE_NAMES[result.method], ylim=(0, 1.05 * scores[0] or 1))
     canvas.count_ticks(ax.xaxis)
@@ -123,7 +126,7 @@ def _in_order(result: Ranking) -> tuple[Array, Mask]:
     return result.scores[result._order], support[result._order]
 
 
-def _cutoff(is_kept: Mask) -> int:
-    """How many are above the line; 0 if no line parts the selected from the others."""
-    n_kept = int(is_kept.sum())
-    return n_kept if n_kept < len(is_kept) and is_kept[:n_kept].all() else 0
+def _cutoff(is_kept: Mask) -> tuple[int, str]:
+    """How many are above the line, or 0 if one side would be empty; and the line's name."""
+    n_above = int(np.flatnonzero(is_kept).max(initial=-1) + 1) % len(is_kept)
+    return n_above, "cutoff" if is_kept[:n_above].all() else "last selected"

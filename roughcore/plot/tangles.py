@@ -11,7 +11,7 @@ from roughcore._common.types import Array
 from roughcore.dendrograms.dendrogram import Dendrogram, match
 from roughcore.dendrograms.layers import _gap_merges
 from roughcore.plot import canvas
-from roughcore.plot.canvas import COLORS, GRAY, PALE
+from roughcore.plot.canvas import COLORS
 from roughcore.plot.labels import as_text, shortened
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def tanglegram(
     titles: Sequence[str] = ("A", "B"),
     untangle: bool = True,
     n_clusters: int = 3,
-    max_leaves: int = 400,
+    max_leaves: int = 300,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Two trees face to face. Up to 60 leaves are named, and clusters of one tree only are dotted.
@@ -101,7 +101,7 @@ def tanglegram(
     crown, gutter = 0.3, 0.005
     if is_named:
         crown, gutter = _name_leaves(ax, [names[leaf] for leaf in leaves], sides)
-    thickness, ticks = float(np.clip(60 / n, 0.45, 1.1)), {}
+    thickness, ticks = float(np.clip(60 / n, 0.45, 1.1)), dict[float, str]()
     for at, (side, tree) in enumerate(zip(sides, (first, second), strict=True)):
         tip, top = (crown, 1 - crown)[at], float(side.heights.max()) or 1.0
         scale = (at - tip) / top
@@ -134,16 +134,18 @@ def tanglegram(
 
 def _name_leaves(ax: "Axes", names: list[Any], sides: Sequence[Side]) -> tuple[float, float]:
     """Returns the shares of the width that are left for a tree, and taken by its names."""
-    width, height = canvas.extent(ax)
+    width, height = canvas.bare_width(ax), canvas.extent(ax)[1]
     size = canvas.font_size(height / len(names))
-    texts = shortened(names, max(int(0.5 * width / size), 8))
-    style = as_text(texts) | {"fontsize": size, "va": "center_baseline"}
+    texts = shortened(names, max(int(0.42 * width / size), 8))
+    style = as_text(texts, fontsize=size, va="center_baseline")
     labels = [
-        [ax.text(0, row, text, ha=edge, **style) for row, text in zip(side.rows, texts, strict=True)]
+        [
+            ax.text(0, row, text, ha=edge, **style)
+            for row, text in zip(side.rows, texts, strict=True)
+        ]
         for side, edge in zip(sides, ("left", "right"), strict=True)
     ]
-    widest = max(label.get_window_extent().width for label in labels[0]) / ax.bbox.width
-    gutter = min(widest + 0.015, 0.32)
+    gutter = min(canvas.widest(ax) / width + 0.018, 0.32)
     crown = min(0.42 - gutter, 0.3)
     for left, right in zip(*labels, strict=True):
         left.set_x(crown + 0.008)

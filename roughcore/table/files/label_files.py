@@ -20,12 +20,18 @@ _NO_SEPARATOR = "\x1f"
 _FIRST_LINE = re.compile(rb"(?:\s*#[^\n]*\n)*[\r\n ]*([^\n]*)")
 _CELLS = re.compile(rb"[,;|\t\0\x8b]|^\[? *-?[\d.]+( +-?[\d.]+)+\s*$")
 _BLANK_CORNER = re.compile(rb'(\xef\xbb\xbf)?("")?[,;\t]')
+_BLANK_LINE = re.compile(rb"(\xef\xbb\xbf)?[ \t]*[\r\n]")
+_ZERO_LINE = re.compile(rb'(\xef\xbb\xbf)?("?)0\2[\r\n]')
 
 
 class LabelFile(NamedTuple):
     codes: Array
     ids: list[Name] | None
     notes: list[str]
+    levels: Array
+    """The label that each code stands for."""
+    starts_with_zero: bool
+    """Whether the first label is a line with 0, which is also how pandas heads a Series."""
 
 
 def read_label_file(
@@ -51,10 +57,11 @@ def read_label_file(
     elif source.index is not None and not np.array_equal(source.index, np.arange(source.n_rows)):
         ids = [name_text(cell) for cell in source.index]
     if ids is None and len(positions) == 1 and source.lines is not None:
-        _refuse_gaps(source.lines)
+        starts_blank = not source.has_header and _BLANK_LINE.match(data)
+        _refuse_gaps(source.lines, bool(starts_blank))
 
     labels = label_column(source, at, "the label")
-    codes, is_fractional = labels.data, _is_fractional(source, at)
+    is_fractional = _is_fractional(source, at)
     if column is None:
         remedy = f"column={quoted(labels.name)}"
         refuse_mixed_case(labels, remedy=remedy)
@@ -64,14 +71,46 @@ def read_label_file(
                 "measurements or ids, not labels; name the labels with column="
             )
     if is_fractional and source.respell:  # subclusters 1.1 and 1.10 differ
-        codes = source.respell([at])[at].codes
+        spelled = source.respell([at])[at]
+        labels = labels._replace(data=spelled.codes, levels=np.array(spelled.levels, object))
     notes = [note for note in source.notes if "looks like data" not in note]
     if source.has_header and source.from_file and header is None:
         of_ids = "" if id_at is None else f", {quoted(source.names[id_at])} as the ids"
         notes.append(
             f"the first line is taken as a header{of_ids}, and {quoted(labels.name)} as the labels"
         )
-    return LabelFile(codes, ids, notes)
+    assert labels.levels is not None
+    is_open = header is None and not source.has_header and len(positions) == 1
+    return LabelFile(
+        labels.data, ids, notes, labels.levels, is_open and bool(_ZERO_LINE.match(data))
+    )
+
+
+def without_zero_headers(files: tuple[LabelFile, LabelFile]) -> list[LabelFile]:
+    """One file cannot tell pandas' header 0 from a label, but the other file's length often can."""
+    lengths = [len(file.codes) for file in files]
+    if lengths[0] != lengths[1]:
+        are_headed = [f.starts_with_zero and len(f.codes) == min(lengths) + 1 for f in files]
+    elif all(file.starts_with_zero for file in files):
+        are_headed = [any(map(_starts_with_a_stranger, files))] * 2
+        if not are_headed[0]:
+            doubt = (
+                "both files start with 0, taken as a label; if pandas wrote it, give header=True"
+            )
+            return [files[0]._replace(notes=[*files[0].notes, doubt]), files[1]]
+    else:
+        return list(files)
+    note = "the first line, 0, is taken as pandas' header"
+    return [
+        file._replace(codes=file.codes[1:], notes=[*file.notes, note]) if is_headed else file
+        for file, is_headed in zip(files, are_headed, strict=True)
+    ]
+
+
+def _starts_with_a_stranger(file: LabelFile) -> bool:
+    """Whether no other object has the first label, though every other cluster has five or more."""
+    sizes = np.bincount(file.codes)
+    return bool(sizes[file.codes[0]] == 1 and np.count_nonzero(sizes < 5) == 1 < len(sizes))
 
 
 def _source(data: bytes, first_line: bytes, header: bool | None) -> Source:
@@ -118,11 +157,11 @@ def _is_fractional(source: Source, position: int) -> bool:
     return position not in source.symbols and bool((source.values(position) % 1 > 0).any())
 
 
-def _refuse_gaps(lines: Array) -> None:
+def _refuse_gaps(lines: Array, starts_blank: bool) -> None:
     """Skipping an empty line would pair every later label with the wrong object."""
     steps = np.diff(lines)
-    if len(steps) and steps.min() < steps.max():
+    if starts_blank or (len(steps) and steps.min() < steps.max()):
+        line = 1 if starts_blank else lines[steps.argmax()] + 1
         raise ValueError(
-            f"line {lines[steps.argmax()] + 1} is empty, so a label may be missing; "
-            "fill it in or delete it"
+            f"line {line} is empty, so a label may be missing; fill it in or delete it"
         )

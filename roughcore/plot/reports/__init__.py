@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: the answer, then the evidence, then how to repeat it."""
