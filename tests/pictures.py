@@ -25,6 +25,11 @@ def awkward_ranking():
 
 
 @cache
+def awkward_selection():
+    return rc.select(awkward_table(), method="mcfs")
+
+
+@cache
 def wide_ranking():
     cells, classes = np.random.default_rng(0).normal(size=(24, 20_000)), np.arange(24) % 2
     table = rc.DecisionTable(cells, classes)

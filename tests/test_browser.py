@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from pictures import AWKWARD, NAMES, awkward_table, random_trees, wide_ranking
 
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.skipif(
     BROWSER is None, reason="neither chromium nor google-chrome is installed"
 )
 
-PAGES = ["ranking", "wide", "partitions", "trees"]
+PAGES = ["ranking", "wide", "partitions", "trees", "selection"]
 PHONE = 320
 OFFLINE = [
     "--disable-background-networking",
@@ -66,6 +67,12 @@ def browse(page, *flags):
     ).stdout.decode()
 
 
+def _needing_all(names):
+    """Each attribute alone marks a class, so all are selected."""
+    classes = np.arange(20 * (len(names) + 1)) // 20
+    return {name: classes == at for at, name in enumerate(names)}, classes
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
@@ -75,6 +82,7 @@ def folder(tmp_path_factory):
         rc.ranking.mcfs(table, n_subsets=200), folder / "ranking.html", table=table
     )
     rc.plot.report_ranking(wide_ranking(), folder / "wide.html")
+    rc.select(rc.DecisionTable(*_needing_all(names)), tune=False).to_html(folder / "selection.html")
     titles = names[0], names[-1]
     rc.plot.report_partitions(names, names[::-1], folder / "partitions.html", titles=titles)
     trees = rc.dendrograms.compare(*random_trees(len(names), names))
@@ -109,7 +117,7 @@ def test_names_stay_text(seen, name):
     assert page["title"].endswith("?")
     assert {"$x_1$", "=SUM(A1)", "ген", "基因"} <= set(page["labels"])
     assert any(label.startswith("<scr") for label in page["labels"])
-    if name == "ranking":
+    if name in ("ranking", "selection"):
         assert {*AWKWARD, r"two\nlines"} <= set(page["texts"])
 
 

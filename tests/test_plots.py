@@ -10,7 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import pyplot
 from matplotlib.figure import Figure
-from pictures import NAMES, awkward_ranking, awkward_table, random_trees, wide_ranking
+from pictures import (
+    NAMES,
+    awkward_ranking,
+    awkward_selection,
+    awkward_table,
+    random_trees,
+    wide_ranking,
+)
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
@@ -33,6 +40,8 @@ WITH_NAMES = {
     "contingency": lambda **ax: plot.contingency(NAMES, NAMES[::-1], titles=FIRST[1:], **ax),
 }
 PICTURES = WITH_NAMES | {
+    "checks": lambda **ax: plot.checks(awkward_selection(), **ax),
+    "stability": lambda **ax: plot.stability(awkward_selection(), **ax),
     "score_curve": lambda **ax: plot.score_curve(awkward_ranking(), **ax),
     "convergence": lambda **ax: plot.convergence(awkward_ranking(), **ax),
     "confusion": lambda **ax: plot.confusion(awkward_ranking(), **ax),
@@ -230,6 +239,13 @@ def test_lines_join_equal_names_and_dotted_branches_are_unshared(untangle):
     assert n_dotted == rc.dendrograms.robinson_foulds(first, second)
 
 
+def test_an_outlier_takes_no_color_of_its_own():
+    points = np.r_[np.arange(20), 100 + np.arange(20), 1000][:, None]
+    tree = hierarchy.linkage(points, "average")
+    colors = plot.tanglegram(tree, tree, n_clusters=2).collections[-1].get_colors()
+    assert sorted(np.unique(colors, axis=0, return_counts=True)[1]) == [20, 21]
+
+
 def test_a_chain_of_many_leaves():
     n = 30_000
     steps = np.arange(n - 1)
@@ -249,6 +265,18 @@ def test_the_band_from_shuffles_agrees_with_the_exact_one():
     assert variance[:20] ** 0.5 == pytest.approx(exact.null_variance[:20] ** 0.5, abs=0.01)
     assert len(plot.layer_scores(*trees, index="hamming").collections) == 1
     assert "no layer" in drawn_texts(plot.layer_scores("(a,b);", "(b,a);"))[0]
+
+
+def test_the_checks_are_drawn_as_measured():
+    result = awkward_selection()
+    found, (chance, random, *dots) = result.checks, plot.checks(result).lines
+    assert (chance.get_xdata()[0], list(random.get_xdata())) == (0.5, list(found.random_accuracies))
+    accuracies = [found.accuracy, found.accuracy_of_all, found.accuracy_of_random]
+    assert [dot.get_xdata()[0] for dot in dots] == accuracies
+    bars = plot.stability(result, top=100).patches
+    assert [bar.get_width() for bar in bars] == result.to_frame()["n_folds"].tolist()
+    with pytest.raises(ValueError, match="check=False"):
+        plot.checks(rc.select(awkward_table(), check=False))
 
 
 def test_shared_counts_lie_on_the_diagonal():
@@ -285,4 +313,3 @@ def test_without_matplotlib_the_remedy_is_named(name, monkeypatch):
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match=r"need matplotlib.*roughcore\[plot\]"):
         PICTURES[name]()
-    monkeypatch.undo()

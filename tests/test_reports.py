@@ -125,6 +125,43 @@ def test_the_command_repeats_the_page_and_names_no_folder(tmp_path, examples, mo
     assert page.read_text("utf-8") == text
 
 
+def test_a_selection_s_answer_and_the_call_that_repeats_it(page, examples):
+    table = rc.read_table(examples / "zoo.csv")
+    result = rc.select(table, random_state=3)
+    result.to_html(page)
+    assert lead(page) == f"{len(result)} of the 16 attributes are selected."
+    assert f"balanced accuracy of {result.checks.accuracy:.2f}." in page.read_text("utf-8")
+    assert repr(eval(repetition(page), {"rc": rc, "table": table})) == repr(result)
+
+
+@pytest.mark.parametrize(
+    ("check", "words"), [(True, "Neither the selected"), (False, "may be noise")]
+)
+def test_a_selection_from_noise_is_warned_of(page, check, words):
+    cells = np.random.default_rng(0).normal(size=(80, 6))
+    rc.select(rc.DecisionTable(cells, np.arange(80) % 2), check=check).to_html(page)
+    assert lead(page).startswith("No signal") == check
+    assert words in part(page, r'<p class="warning">(.*?)</p>')
+
+
+def test_the_command_of_a_selection_has_the_table_s_flags(tmp_path, monkeypatch):
+    (folder := tmp_path / "private").mkdir()
+    table = awkward_table(["$x_1$", "it's; rm", "-d"], n_noise=3)
+    frame = table.to_frame().rename(index="s{}".format)
+    frame.iloc[:, :-1].T.to_csv(folder / "genes.csv")
+    frame.iloc[:, -1].to_csv(folder / "classes.csv")
+    flags = "--transpose", "--ignore", "it's; rm", "--ignore", "-d", "--no-tune", "--folds", 3
+    files = "--labels", folder / "classes.csv", "--output", folder / "few.csv"
+    page = folder / "page.html"
+    found = answer("select", folder / "genes.csv", *flags, *files, "--report", page)
+    text, words = page.read_text("utf-8"), shlex.split(repetition(page))
+    assert "private" not in text
+    monkeypatch.chdir(folder)
+    assert answer(*words[1:]) == found
+    assert page.read_text("utf-8") == text
+    assert run("select", "genes.csv", "--report", "genes.csv").exit_code == 2
+
+
 def test_files_of_one_name_are_told_apart(tmp_path, page):
     files = [tmp_path / folder / "labels.csv" for folder in ("first", "second")]
     for file in files:

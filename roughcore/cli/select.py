@@ -8,6 +8,7 @@ import typer
 import roughcore as rc
 from roughcore._common.wording import counted
 from roughcore.cli.output import AsJson, Threads, note, print_json, say
+from roughcore.cli.reporting import Report, prepare_report
 from roughcore.cli.table_options import takes_table
 
 if TYPE_CHECKING:
@@ -34,13 +35,16 @@ def select(
         Path | None,
         typer.Option(metavar="FILE", help="Write the reduced table: .csv, .tsv or .parquet."),
     ] = None,
+    report: Report = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
     threads: Threads = None,
     as_json: AsJson = False,
+    context: typer.Context,
 ) -> None:
     """Which attributes matter? Choose a method that suits the table, and check its answer."""
     from roughcore.table.files.original import check_format
 
+    origin = prepare_report(context)
     if output:
         check_format(output)
     if method == "classical" and table.continuous:
@@ -59,6 +63,8 @@ def select(
     )
     if output:
         original.write(selection.selected, output)
+    if report:
+        rc.plot.report_selection(selection, report, table=table, origin=origin)
     if as_json:
         print_json(_facts(selection))
     else:

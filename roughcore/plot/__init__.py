@@ -12,10 +12,13 @@ from roughcore.plot.profiles import profile
 from roughcore.plot.rankings import convergence, ranking, score_curve
 from roughcore.plot.reports.comparison import report_dendrograms, report_partitions
 from roughcore.plot.reports.ranking import report_ranking
+from roughcore.plot.reports.selection import report_selection
+from roughcore.plot.selections import checks, stability
 from roughcore.plot.tangles import tanglegram
 
 __all__ = [
     "balls",
+    "checks",
     "confusion",
     "contingency",
     "convergence",
@@ -28,6 +31,8 @@ __all__ = [
     "report_dendrograms",
     "report_partitions",
     "report_ranking",
+    "report_selection",
     "score_curve",
+    "stability",
     "tanglegram",
 ]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_POINTS = 3000
+N_LAYERS = 8
 MAX_BALLS = 500
 MAX_PROJECTED = 40
 """Projected balls keep their radii, so more would hide each other."""
@@ -68,8 +69,9 @@ def balls(
     size, entries = float(np.clip(80 / np.sqrt(len(spots)), 2.2, 4)), []
     for kind in [*range(len(named)), *[-1] * (len(totals) > len(named))]:
         color, marker = other if kind < 0 else styles[named[kind]]
-        xs, ys = spots[kinds == kind].T
-        ax.plot(xs, ys, marker, color=color, ms=size, mew=0, zorder=2 + (kind >= 0))
+        for layer in range(N_LAYERS):  # so that no class hides another
+            xs, ys = spots[kinds == kind][layer::N_LAYERS].T
+            ax.plot(xs, ys, marker, color=color, ms=size, mew=0, zorder=2 + layer / N_LAYERS)
         name = counted(len(totals) - len(named), "other") if kind < 0 else named[kind]
         entries.append((Line2D([], [], color=color, marker=marker, linestyle="", ms=5), name))
     if (found.purities[largest] < 1).any():

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count
-from roughcore._common.types import Array, Mask
+from roughcore._common.types import Array, Attributes, Mask
 from roughcore.plot import canvas
 from roughcore.plot.canvas import BLUE, GRAY, PALE, RED
 from roughcore.ranking.result import N_WATCHED, Ranking
+from roughcore.table.names import find_columns
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -22,13 +23,18 @@ def check_ranking(result: object) -> None:
     canvas.check_type(result, Ranking, "ranking.mcfs or ranking.random_reducts")
 
 
-def ranking(result: Ranking, *, top: int = 25, ax: "Axes | None" = None) -> "Axes":
+def ranking(
+    result: Ranking, *, top: int = 25, selected: Attributes = None, ax: "Axes | None" = None
+) -> "Axes":
     """Bars for the `top` attributes, and for those around the cutoff if that lies further down.
 
     A test of other evidence than the score can leave out some above the line, which is then called
-    "last selected".
+    "last selected". `selected` marks attributes of your choice in place of the cutoff's.
     """
     scores, is_kept = _in_order(result)
+    if selected is not None:
+        positions = {name: position for position, name in enumerate(result.attributes)}
+        is_kept = np.isin(result._order, find_columns(selected, positions, "selected"))
     n_kept, line_name = _cutoff(is_kept)
     is_shown = np.arange(len(scores)) < check_count("top", top, least=1)
     if n_kept:
@@ -41,7 +47,7 @@ def ranking(result: Ranking, *, top: int = 25, ax: "Axes | None" = None) -> "Axe
     ax = canvas.axes(ax, canvas.rows_height(n_rows))
     from matplotlib.patches import Patch
 
-    has_cutoff = result.parameters["cutoff"] is not None
+    has_cutoff = result.parameters["cutoff"] is not None or selected is not None
     colors = [BLUE if kept or not has_cutoff else PALE for kept in is_kept[ranks]]
     ax.barh(rows, scores[ranks], height=0.72, color=colors)
     for row, rank, n in zip(rows.tolist(), ranks.tolist(), n_skipped.tolist(), strict=True):

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_NAMED = 60
+LEAST_BRANCH = 0.05
+"""The share of the leaves that earns a branch a color."""
 
 
 class Side(NamedTuple):
@@ -77,7 +79,7 @@ def tanglegram(
     untangle : bool
         First rotate the trees so that fewer lines cross.
     n_clusters : int
-        The lines take their colors from this many clusters of A.
+        The lines take their colors from this many main branches of A.
     max_leaves : int
         Larger trees are drawn on a sample of their leaves, which keep their order and heights.
     """
@@ -113,8 +115,7 @@ def tanglegram(
             ticks |= {tip + height * scale: f"{height:g}" for height in _round_heights(top)}
             ax.plot([tip, at], [0, 0], "k", lw=0.8, transform=ax.transAxes, clip_on=False)
 
-    borders = np.flatnonzero(sides[0].merges >= len(twins) - n_clusters)
-    groups = borders.searchsorted(sides[0].rows)
+    groups = _main_branches(first, sides[0], n_clusters)
     starts, stops = crown + gutter, 1 - crown - gutter
     links = [[(starts, a), (stops, b)] for a, b in zip(sides[0].rows, sides[1].rows, strict=True)]
     colors = [COLORS[group % len(COLORS)] for group in groups]
@@ -130,6 +131,14 @@ def tanglegram(
     ax.set(xlim=(-0.004, 1.004), ylim=(n - 0.4 + n / 80, -0.6), yticks=[])
     ax.spines[:].set_visible(False)
     return ax
+
+
+def _main_branches(tree: Dendrogram, side: Side, n_clusters: int) -> Array:
+    """For each leaf. The highest merges often add only outliers, which go with their neighbors."""
+    smaller = tree._shape.sizes[tree._shape.children[side.merges]].min(axis=1)
+    gaps = np.flatnonzero(smaller >= LEAST_BRANCH * tree.n_leaves)
+    highest = gaps[np.argsort(-side.merges[gaps])[: n_clusters - 1]]
+    return np.sort(highest).searchsorted(side.rows)
 
 
 def _name_leaves(ax: "Axes", names: list[Any], sides: Sequence[Side]) -> tuple[float, float]:

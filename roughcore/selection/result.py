@@ -1,5 +1,6 @@
 """A selection with the reasons for it and the checks on it."""
 
+import os
 import textwrap
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -97,6 +98,12 @@ class CheckedSelection(Selection):
             pd.Index(names, name="attribute", tupleize_cols=False),
         )
         return frame.sort_values(["selected", "n_folds"], ascending=False, kind="stable")
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the answer, its checks and its settings as one page. Needs the `plot` extra."""
+        from roughcore.plot import report_selection
+
+        report_selection(self, path)
 
     def __repr__(self) -> str:
         return "\n".join(self._summary(50))

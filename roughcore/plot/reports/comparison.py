@@ -118,7 +118,7 @@ def report_dendrograms(
         Section(
             "The trees side by side",
             "A line joins the two places of each leaf, after rotating branches to uncross the "
-            "lines. Colors mark the three main clusters on the left.",
+            "lines. Colors mark the main branches on the left.",
             partial(tangles.tanglegram, *trees, titles=titles, untangle=False),
         ),
         Section(

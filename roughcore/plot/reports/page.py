@@ -21,7 +21,7 @@ from roughcore.table.decision_table import DecisionTable, check_table
 Path: TypeAlias = str | os.PathLike[str]
 
 N_OPEN_ROWS = 25
-N_OPEN_NAMES = 60
+N_OPEN_NAMES = 40
 MAX_ROWS = 1000
 
 
@@ -60,6 +60,7 @@ class Page:
     call: str
     """In Python."""
     names: Sequence[object] = ()
+    warnings: Sequence[str] = ()
     facts: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
 

@@ -41,17 +41,17 @@ def report_ranking(
     rankings.check_ranking(result)
     answer, meaning = _answer(result)
     subsets = counted(result.parameters["n_subsets"], "random subset")
-    explanation = [meaning, METHODS[result.method].format(subsets)]
-    if n_unseen := int(np.count_nonzero(result.n_subsets == 0)):
-        explanation.append(f"{counted(n_unseen, 'attribute')} fell in no subset; use more subsets.")
+    n_unseen = int(np.count_nonzero(result.n_subsets == 0))
+    unseen = f"{counted(n_unseen, 'attribute')} fell in no subset, so more subsets are needed."
     Page(
         "Which attributes matter?",
         answer,
-        explanation,
-        ranking_sections(result),
+        [meaning, METHODS[result.method].format(subsets)],
+        _sections(result),
         {"method": result.method, **result.parameters},
         python_call(f"ranking.{result.method}", "table", result.parameters),
         names=result.selected if result.parameters["cutoff"] else result.order[:N_BEST],
+        warnings=[unseen] * bool(n_unseen),
         facts=table_facts(table, result.attributes),
         notes=table.notes if table else (),
     ).write(path, origin)
@@ -88,7 +88,7 @@ def _answer(result: Ranking) -> tuple[str, str]:
     )
 
 
-def ranking_sections(result: Ranking) -> list[Section]:
+def _sections(result: Ranking) -> list[Section]:
     d = len(result.attributes)
     sections = [
         Section(
