@@ -297,6 +297,7 @@ def test_shared_counts_lie_on_the_diagonal():
         (lambda: plot.reducts(["a", "b"]), "several reducts"),
         (lambda: plot.layer_scores("(a,b);"), "or two trees"),
         (lambda: plot.tanglegram("(a,b);", "(a,c);"), "only in A"),
+        (lambda: plot.contingency([], []), "no labels"),
         (lambda: plot.contingency([1, 2], [1, 2], titles="AB"), "two titles"),
         (lambda: plot.balls(rc.balls.granular_balls(awkward_table()), attributes=[0]), "two of"),
     ],

@@ -4,6 +4,7 @@ import hashlib
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import urlsplit
 
 import typer
 
@@ -20,7 +21,7 @@ Report = Annotated[
 
 INPUTS = ("file", "first", "second", "labels")
 # These change nothing in the result.
-UNREPEATED = ("output", "graph", "report", "top", "threads", "as_json")
+UNREPEATED = ("output", "graph", "report", "top", "threads", "spark", "as_json")
 
 
 def prepare_report(context: typer.Context) -> "Origin | None":
@@ -37,7 +38,7 @@ def prepare_report(context: typer.Context) -> "Origin | None":
     check_writable(report)
     require()
 
-    paths = {key: Path(file).expanduser() for key, file in inputs.items()}
+    paths = {key: _path(file) for key, file in inputs.items()}
     names, notes = {key: path.name for key, path in paths.items()}, []
     if len(set(names.values())) < len(set(paths.values())):
         names = {key: f"{folder}/{names[key]}" for folder, key in zip("AB", names, strict=True)}
@@ -49,6 +50,13 @@ def prepare_report(context: typer.Context) -> "Origin | None":
     }
     files = ["standard input" if name == "-" else name for name in names.values()]
     return Origin(_command(context, names, report.name), files, checksums, notes)
+
+
+def _path(file: str) -> Path:
+    """Of a URL, without the password or token that it may hold."""
+    if "://" not in file:
+        return Path(file).expanduser()
+    return Path("remote:", urlsplit(file).path.lstrip("/"))
 
 
 def _checksum(path: Path) -> str:

@@ -36,9 +36,11 @@ def contingency(
 
     top = check_count("top", top, least=1)
     canvas.check_titles(titles)
-    encode_pair(labels_true, labels_pred)  # refuses what the indices refuse
+    if not len(encode_pair(labels_true, labels_pred)[0]):  # which refuses what the indices refuse
+        raise ValueError("there are no labels to compare")
     (first, row_names), (second, column_names) = (
-        pd.factorize(pd.Series(labels)) for labels in (labels_true, labels_pred)
+        pd.factorize(np.asarray(labels, None if hasattr(labels, "dtype") else object).ravel())
+        for labels in (labels_true, labels_pred)
     )
     rows = _largest(np.bincount(first), top)
     first = _places(rows, len(row_names))[first]
