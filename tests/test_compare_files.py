@@ -49,17 +49,14 @@ def test_a_blank_first_line_may_be_a_missing_label(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "cut"),
+    ("first", "second"),
     [
-        ("0 1 1 2\n2 3 1 2\n4 5 2 4\n", "2 3 1 2\n0 1 1 2\n4 5 2 4\n", "merges"),
-        ("((a,b),(c,d));", "((c,d),(a,b));", "height"),
+        ("0 1 1 2\n2 3 1 2\n4 5 2 4\n", "2 3 1 2\n0 1 1 2\n4 5 2 4\n"),
+        ("((a,b),(c,d));", "((c,d),(a,b));"),
     ],
 )
-def test_tied_trees_are_cut_as_in_the_library(tmp_path, first, second, cut):
+def test_the_order_of_tied_merges_does_not_count(tmp_path, first, second):
     files = write_pair(tmp_path, first, second)
     found = answer("compare", *files)
-    assert (found["cut"], found["layer_similarity"]) == (
-        cut,
-        rc.dendrograms.layer_similarity(*files),
-    )
+    assert (found["cut"], found["layer_similarity"]) == ("height", 1)
     assert "some merges tie" in run("compare", *files).stderr

@@ -21,11 +21,6 @@ if TYPE_CHECKING:
 Found: TypeAlias = tuple[str, dict[str, Any], dict[str, float]]
 """A title, the facts that only JSON has, and the statistics."""
 
-TIES = {
-    "height": "some merges tie, so layers are cut by height; --cut merges overrules that",
-    "merges": "some merges tie, and follow the order of the rows; --cut height takes them together",
-}
-
 
 def compare(
     first: Annotated[
@@ -50,7 +45,7 @@ def compare(
     ] = None,
     cut: Annotated[
         Literal["merges", "height"] | None,
-        typer.Option(help="The layers of trees. By default, by height if Newick merges tie."),
+        typer.Option(help="The layers of trees. By default, by height if merges tie."),
     ] = None,
     permutations: Annotated[
         int | None,
@@ -78,6 +73,9 @@ def compare(
         elif isinstance(a, tuple) or isinstance(b, tuple):
             raise ValueError("one holds labels and the other a tree; give two of one kind")
         else:
+            if cut is None and (a.has_ties or b.has_ties):
+                cut = "height"
+                note("some merges tie, so layers are cut by height; --cut merges overrules that")
             trees = rc.dendrograms.compare(
                 a,
                 b,
@@ -87,8 +85,6 @@ def compare(
                 n_threads=threads,
                 progress=True,
             )
-            if cut is None and (a.has_ties or b.has_ties):
-                note(TIES[trees.parameters["cut"]])
             if report and origin:
                 rc.plot.report_dendrograms(trees, report, titles=origin.files, origin=origin)
             found = _of_trees(trees)
