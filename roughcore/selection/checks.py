@@ -14,7 +14,7 @@ from roughcore.table.decision_table import DecisionTable
 
 MOST_ROWS = 5000
 N_RANDOM_SUBSETS = 19
-SIGNAL_ERRORS = 2.8
+SIGNAL_ERRORS = 3
 """Folds share training rows, and two accuracies are tested, so 1.64 would pass too much noise."""
 
 

@@ -21,6 +21,7 @@ LEAST_GAIN = 0.002
 LEAST_STANDARD_ERRORS = 0.5
 """An attribute is added only if the share of the vote rises by both of these."""
 TREE_TOLERANCE = 0.01
+FAR_WORSE = 0.2
 ROUNDING = 1e-12
 
 
@@ -94,7 +95,10 @@ class Judge:
 
     def _trees_allow(self, new: list[int], old: list[int]) -> bool:
         (after, variance), (before, more) = self._tree_accuracy(new), self._tree_accuracy(old)
-        return bool(before - after < TREE_TOLERANCE + np.sqrt(variance + more))
+        if before - after < TREE_TOLERANCE + np.sqrt(variance + more):
+            return True
+        # Trees that are far worse than the vote, as on XOR, have no say.
+        return bool(before < self._voters.mean(self._voters.on_each([new]).wins[0]) - FAR_WORSE)
 
     def _tree_accuracy(self, attributes: list[int]) -> tuple[float, float]:
         """The balanced accuracy, and its variance from drawing the test rows."""
