@@ -1,13 +1,11 @@
 # The conditions that rules are made of, each with its rows, and the sets of rows that they narrow.
 #
 # An ordered attribute has the conditions "at most" and "at least" each level, and "missing". Any
-# other has one for each code. An attribute of many symbols keeps lists of rows instead of bitsets,
+# other has one for each code. An attribute of many codes keeps lists of rows instead of bitsets,
 # so that memory stays linear in the table.
 
 cdef enum:
     THREADED_CELLS = 500000
-
-MOST_SYMBOLS_AS_BITS = FEW_CODES
 
 
 cdef struct Condition:
@@ -15,8 +13,7 @@ cdef struct Condition:
     int32_t low
     int32_t high
     uint32_t size
-    uint64_t* bits                # or NULL, and then:
-    const Py_ssize_t* rows
+    uint64_t* bits                # NULL if its attribute keeps lists
 
 
 cdef struct Attribute:
@@ -24,7 +21,9 @@ cdef struct Attribute:
     bint ordered
     Py_ssize_t first              # of its conditions
     Py_ssize_t stop
-    Py_ssize_t slot               # its number among the attributes that keep lists, or -1
+    Py_ssize_t slot               # -1, or where a grower makes bitsets of these lists:
+    const Py_ssize_t* rows        # in the order of their codes
+    const Py_ssize_t* starts      # of each code among them
 
 
 cdef struct Table:
@@ -32,7 +31,7 @@ cdef struct Table:
     Condition* conditions
     Py_ssize_t n_attributes
     Py_ssize_t n_conditions
-    Py_ssize_t n_listed
+    Py_ssize_t n_slots
     Py_ssize_t most_codes
     Py_ssize_t n_rows
     Py_ssize_t n_words            # whole strips
@@ -95,7 +94,7 @@ cdef class Conditions:
         cdef uint64_t[::1] words = self.arrays[len(self.arrays) - 1]
         n_bitsets = 0
         for c in range(table.n_conditions):
-            if table.conditions[c].rows == NULL:
+            if table.attributes[table.conditions[c].attribute].slot < 0:
                 table.conditions[c].bits = &words[n_bitsets * table.n_words]
                 n_bitsets += 1
         if n_rows * matrix.n_columns < THREADED_CELLS:
@@ -107,35 +106,36 @@ cdef class Conditions:
 
     cdef Py_ssize_t add_attribute(self, Py_ssize_t a, Column column, bint ordered, codes) except -1:
         """Returns how many bitsets it needs."""
-        cdef Py_ssize_t code, start = 0, first = self.table.n_conditions, slot = -1
-        cdef const Py_ssize_t[::1] rows, sizes
-        ordered = ordered and column.missing > 2
-        if ordered:
-            for code in range(column.missing - 1):
-                self.add(Condition(a, 0, code, 0, NULL, NULL))
-            for code in range(1, column.missing):
-                self.add(Condition(a, code, column.missing - 1, 0, NULL, NULL))
-            if column.n_codes > column.missing:
-                self.add(Condition(a, column.missing, column.missing, 0, NULL, NULL))
-        elif column.n_codes <= FEW_CODES:
-            for code in range(column.n_codes):
-                self.add(Condition(a, code, code, 0, NULL, NULL))
-        else:
-            rows, sizes = np.argsort(codes), np.bincount(codes, minlength=column.n_codes)
-            self.arrays.append(rows)
-            for code in range(column.n_codes):
-                self.add(Condition(a, code, code, sizes[code], NULL, &rows[0] + start))
-                start += sizes[code]
-            slot = self.table.n_listed
-            self.table.n_listed += 1
-        self.table.attributes[a] = Attribute(column, ordered, first, self.table.n_conditions, slot)
-        return self.table.n_conditions - first if slot < 0 else 0
+        cdef Attribute attribute = Attribute(
+            column, ordered, self.table.n_conditions, 0, -1, NULL, NULL
+        )
+        cdef Py_ssize_t code, last = column.missing - 1
+        cdef const Py_ssize_t[::1] rows, starts
+        if column.n_codes > FEW_CODES:
+            rows = np.argsort(codes, kind="stable")
+            starts = np.append(0, np.bincount(codes, minlength=column.n_codes).cumsum())
+            self.arrays += [rows, starts]
+            attribute.rows, attribute.starts = &rows[0], &starts[0]
+            attribute.slot = self.table.n_slots
+            self.table.n_slots += 1 + ordered
+        if ordered:  # each side from its tightest bound, which wins a tie
+            for code in range(last):
+                self.add(a, attribute, 0, code)
+            for code in range(last, 0, -1):
+                self.add(a, attribute, code, last)
+        for code in range(column.missing if ordered else 0, column.n_codes):
+            self.add(a, attribute, code, code)
+        attribute.stop = self.table.n_conditions
+        self.table.attributes[a] = attribute
+        return attribute.stop - attribute.first if attribute.slot < 0 else 0
 
-    cdef int add(self, Condition condition) except -1:
+    cdef int add(self, int32_t a, Attribute attribute, int32_t low, int32_t high) except -1:
         cdef Condition* added = <Condition*>append(&self.memory.items[1], sizeof(Condition))
         if added == NULL:
             self.memory.check()
-        added[0] = condition
+        added[0] = Condition(a, low, high, 0, NULL)
+        if attribute.slot >= 0:
+            added.size = attribute.starts[high + 1] - attribute.starts[low]
         self.table.n_conditions += 1
         return 0
 

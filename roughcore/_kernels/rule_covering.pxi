@@ -104,6 +104,7 @@ cdef bint record_rule(
             rule.n_conditions += 1
             allow_all(grower, a)
     grower.n_chosen = 0
+    memset(grower.passed, 0, 4 * grower.table.n_slots)
     return True
 
 
@@ -179,8 +180,8 @@ cdef void cover(
 cdef int prepare(Grower* grower, const Table* table, Buffer* buffers, uint64_t* words) except -1:
     cdef Py_ssize_t a, n_words = table.n_words
     cdef size_t n_bytes = table.n_conditions * sizeof(Candidate) + 4 * (
-        2 * n_words + table.n_conditions + 2 * table.n_attributes + 2 * table.most_codes + 1
-    )
+        2 * (n_words + table.n_attributes + table.most_codes) + table.n_conditions + table.n_slots
+    ) + 4
     grower.heap = <Candidate*>reserve(buffers, n_bytes)
     if grower.heap == NULL:
         raise MemoryError
@@ -193,7 +194,8 @@ cdef int prepare(Grower* grower, const Table* table, Buffer* buffers, uint64_t* 
     grower.chosen = grower.wrong.live + n_words
     grower.lows = grower.chosen + table.n_conditions
     grower.highs = grower.lows + table.n_attributes
-    grower.tallies = <uint32_t*>(grower.highs + table.n_attributes)
+    grower.passed = grower.highs + table.n_attributes
+    grower.tallies = <uint32_t*>(grower.passed + table.n_slots)
     for a in range(table.n_attributes):
         allow_all(grower, a)
     return 0
@@ -210,7 +212,7 @@ def cover_classes(
     """
     cdef const Table* table = &conditions.table
     cdef Py_ssize_t i, label, n_classes = labels.most_codes, n_words = table.n_words
-    cdef Py_ssize_t n_covered, n_left = n_classes, n_own = (3 + table.n_listed) * n_words
+    cdef Py_ssize_t n_covered, n_left = n_classes, n_own = (3 + table.n_slots) * n_words
     n_threads = 1 if n_words * table.n_conditions < THREADED_WORDS else min(n_threads, n_classes)
     cdef uint64_t[::1] words = aligned_words(n_words + n_threads * n_own)
     cdef Buffers memory = Buffers(2 + 2 * n_threads), own = Buffers(N_CONCEPT_BUFFERS * n_classes)

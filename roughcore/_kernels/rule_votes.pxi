@@ -8,8 +8,6 @@ cdef enum:
     CHUNK = 8192
     THREADED_VOTES = 2048
 
-MOST_FAILED_CONDITIONS = MOST_FAILED
-
 
 cdef struct Election:
     const Column* columns

@@ -3,9 +3,6 @@ from collections.abc import Callable
 from roughcore._common.types import Array
 from roughcore._kernels.codes import CodeMatrix
 
-MOST_FAILED_CONDITIONS: int
-MOST_SYMBOLS_AS_BITS: int
-
 class Conditions:
     def __init__(
         self, matrix: CodeMatrix, ordered: list[bool], n_rows: int, n_threads: int

@@ -77,6 +77,7 @@ cdef aligned_words(Py_ssize_t n):
 
 
 include "rule_conditions.pxi"
+include "rule_candidates.pxi"
 include "rule_growth.pxi"
 include "rule_covering.pxi"
 include "rule_votes.pxi"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from roughcore.cli import compare, describe, rank, reducts
+from roughcore.cli import compare, describe, rank, reducts, rules
 
 app = typer.Typer(
     help="Which attributes of a table matter?",
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(reducts.reducts)
 app.command()(rank.rank)
+app.command()(rules.rules)
 app.command()(compare.compare)
 app.command()(describe.describe)
 

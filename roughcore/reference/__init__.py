@@ -5,7 +5,15 @@ Functions have the fast path's names and arguments, so either can be checked aga
 progress are accepted and ignored.
 """
 
-from roughcore.reference import balls, classical, dendrograms, neighborhood, partitions, ranking
+from roughcore.reference import (
+    balls,
+    classical,
+    dendrograms,
+    neighborhood,
+    partitions,
+    ranking,
+    rules,
+)
 from roughcore.reference.discretization import discretize
 
 __all__ = [
@@ -16,4 +24,5 @@ __all__ = [
     "neighborhood",
     "partitions",
     "ranking",
+    "rules",
 ]

@@ -3,10 +3,9 @@
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_flag
-from roughcore._common.capacity import check_fits
 from roughcore._common.progress import Progress, reporting
 from roughcore._common.types import Attributes
-from roughcore._kernels.rules import MOST_SYMBOLS_AS_BITS, Conditions, cover_classes
+from roughcore._kernels.rules import Conditions, cover_classes
 from roughcore.classical import greedy_reduct
 from roughcore.classical.symbolic import Symbolic
 from roughcore.rules.domains import Domain
@@ -78,7 +77,6 @@ def induce(
             allowed = table.select(reduct.selected)
         symbolic = Symbolic(allowed, None, "value", n_threads)
         domains = [Domain.of(column, table.cuts, ranges) for column in symbolic.columns]
-        _check_size(domains, table.n_rows)
         pure = symbolic.pure(table._labels)
         is_upper = kind == "possible" and not pure.all()
         n_to_cover = table.n_rows if is_upper else int(np.count_nonzero(pure))
@@ -108,14 +106,3 @@ def induce(
     )
     order = np.lexsort([-rules[:, 2], rules[:, 0]])
     return RuleSet(model.take(order[rules[order, 2] >= min_support]))
-
-
-def _check_size(domains: list[Domain], n_rows: int) -> None:
-    n_sets = sum(
-        2 * d.n_levels if d.ordered else min(d.n_levels + 1, MOST_SYMBOLS_AS_BITS) for d in domains
-    )
-    check_fits(
-        n_sets * (n_rows / 8 + 128),
-        f"{n_sets:,} conditions on {n_rows:,} rows",
-        "cut the numbers into fewer intervals, or choose some attributes",
-    )
