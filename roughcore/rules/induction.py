@@ -9,11 +9,10 @@ from roughcore._kernels.rules import Conditions, cover_classes
 from roughcore.classical import greedy_reduct
 from roughcore.classical.symbolic import Symbolic
 from roughcore.rules.domains import Domain
-from roughcore.rules.model import Model
+from roughcore.rules.model import KINDS, METHODS, Model
 from roughcore.rules.rule_set import RuleSet
 from roughcore.table.decision_table import DecisionTable, check_table, code_matrix
 
-METHODS = ("lem2", "reduct")
 PRESERVED = {"certain": "positive_region", "possible": "generalized_decision"}
 
 
@@ -60,7 +59,7 @@ def induce(
     """
     check_table(table)
     check_choice("method", method, METHODS)
-    check_choice("kind", kind, PRESERVED)
+    check_choice("kind", kind, KINDS)
     ranges = check_flag("ranges", ranges)
     min_support = check_count("min_support", min_support, least=1)
     allowed = table

@@ -15,17 +15,18 @@ from roughcore._common.types import Array, Name
 from roughcore._common.wording import quoted
 from roughcore.rules.domains import Domain
 from roughcore.rules.json_values import from_plain, to_plain
-from roughcore.rules.model import Model
+from roughcore.rules.model import KINDS, METHODS, Model
 from roughcore.table.assembly import MAX_ROWS
 from roughcore.table.cuts import Cuts
 
 FORMAT = "roughcore.rules"
 VERSION = 1
+PARAMETERS = {"method": str, "kind": str, "ranges": bool, "min_support": int}
 NUMBER_TYPES = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
 NUMBER_TYPES += ["float32", "float64"]
 
 
-def document(model: Model, texts: Iterable[str]) -> dict[str, Any]:
+def _document(model: Model, texts: Iterable[str]) -> dict[str, Any]:
     conditions, starts = model.conditions.tolist(), model.starts.tolist()
     cuts = None
     if model.cuts is not None:
@@ -69,7 +70,7 @@ def _plain_levels(levels: Array) -> dict[str, Any]:
 def dumps(model: Model, texts: Iterable[str]) -> str:
     """A line for each attribute and each rule, so that files read well and compare well."""
     encode, fields = json.JSONEncoder(allow_nan=False).encode, []
-    for key, value in document(model, texts).items():
+    for key, value in _document(model, texts).items():
         if key in ("attributes", "rules") and value:
             fields.append(f' "{key}": [\n  ' + ",\n  ".join(map(encode, value)) + "\n ]")
         else:
@@ -124,9 +125,10 @@ def _distinct(plain: list[Any], what: str) -> list[Any]:
 
 
 def _model(found: dict[str, Any]) -> Model:
-    parameters, decision = _field(found, "parameters", dict), _field(found, "decision", dict)
-    _require(_field(parameters, "method") in ("lem2", "reduct"), "the method is unknown")
-    _require(_field(parameters, "kind") in ("certain", "possible"), "the kind is unknown")
+    given, decision = _field(found, "parameters", dict), _field(found, "decision", dict)
+    parameters = {name: _field(given, name, kind) for name, kind in PARAMETERS.items()}
+    _require(parameters["method"] in METHODS, "the method is unknown")
+    _require(parameters["kind"] in KINDS, "the kind is unknown")
     classes, sizes = _levels(decision, "the decision"), _field(decision, "sizes")
     _require(
         _all_of(sizes, int) and len(sizes) == len(classes) > 0 and min(sizes) > 0,

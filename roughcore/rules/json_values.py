@@ -35,7 +35,7 @@ def _spell(value: Any) -> tuple[str, Any]:
         return "period", [value.ordinal, value.freqstr]
     if isinstance(value, np.datetime64 | np.timedelta64):
         return type(value).__name__, [int(value.astype(np.int64)), *np.datetime_data(value.dtype)]
-    spellings: list[tuple[type, str, Callable[[Any], str]]] = [
+    spellings: list[tuple[type, str, Callable[[Any], Any]]] = [
         (float, "float", repr),
         (bytes, "bytes", bytes.hex),
         (Decimal, "decimal", str),
@@ -44,7 +44,8 @@ def _spell(value: Any) -> tuple[str, Any]:
         (datetime.datetime, "datetime", datetime.datetime.isoformat),
         (datetime.date, "date", datetime.date.isoformat),
         (datetime.time, "time", datetime.time.isoformat),
-        (datetime.timedelta, "timedelta", lambda span: pd.Timedelta(span).isoformat()),
+        (pd.Timedelta, "duration", pd.Timedelta.isoformat),
+        (datetime.timedelta, "timedelta", lambda t: [t.days, t.seconds, t.microseconds]),
     ]
     for base, kind, spell in spellings:
         if isinstance(value, base):
@@ -75,7 +76,8 @@ def from_plain(plain: Any) -> Any:
         "datetime": datetime.datetime.fromisoformat,
         "date": datetime.date.fromisoformat,
         "time": datetime.time.fromisoformat,
-        "timedelta": pd.Timedelta,
+        "duration": pd.Timedelta,
+        "timedelta": lambda parts: datetime.timedelta(*parts),
     }
     try:
         value = readers[plain["type"]](plain["value"])  # type: ignore[call-overload]

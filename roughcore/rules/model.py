@@ -16,6 +16,9 @@ from roughcore.rules.domains import Domain, slot_matrix, slot_ranges
 from roughcore.table.cuts import Cuts
 from roughcore.table.matching import NewRows
 
+METHODS = ("lem2", "reduct")
+KINDS = ("possible", "certain")
+
 
 class Votes(NamedTuple):
     winners: Array
