@@ -126,6 +126,16 @@ def test_threads_and_rounds_change_nothing(method):
     assert np.array_equal(rules.predict_proba(new, n_threads=3), np.vstack(parts))
 
 
+@pytest.mark.kernel
+@pytest.mark.parametrize("kind", ["certain", "possible"])
+def test_a_long_table_of_copies_has_the_rules_of_one_copy(kind):
+    rng = np.random.default_rng(1)
+    frame = mixed_rows(rng, 70)[["flag", "grade", "color"]].assign(y=rng.integers(0, 5, 70))
+    short, long = (rc.DecisionTable(pd.concat([frame] * n), "y") for n in (1, 400))
+    expected = [r._replace(support=400 * r.support) for r in reference.induce(short, kind=kind)]
+    assert list(induce(long, kind=kind)) == expected
+
+
 @given(symbolic_tables(), st.sampled_from(["lem2", "reduct"]))
 def test_certain_rules_cover_exactly_the_positive_region_and_are_minimal(table, method):
     rules = induce(table, method=method, kind="certain")

@@ -138,8 +138,8 @@ cdef inline Candidate recount(Grower* grower, Py_ssize_t c) noexcept nogil:
         return Candidate(0, c)
     if condition.bits == NULL:
         return rated(table, c, count_codes(grower, attribute, condition.low, condition.high))
-    grower.work += 128 + (table.n_words if grower.goal.n_live < 0 else 8 * grower.goal.n_live)
-    return rated(table, c, count_in(&grower.goal, condition.bits, table.n_words))
+    grower.work += 128 + grower.goal.cost
+    return rated(table, c, count_in(&grower.goal, condition.bits))
 
 
 cdef Py_ssize_t list_candidates(Grower* grower, Candidate* heap) noexcept nogil:

@@ -6,6 +6,7 @@
 
 cdef enum:
     THREADED_CELLS = 500000
+    LONGEST_GAP = 32              # of empty words, inside a run
 
 
 cdef struct Condition:
@@ -44,6 +45,16 @@ cdef inline Py_ssize_t count_common(
     for w in range(n_words):
         count += popcount(first[w] & second[w])
     return count
+
+
+cdef inline bint overlap(
+    const uint64_t* first, const uint64_t* second, Py_ssize_t n_words
+) noexcept nogil:
+    cdef Py_ssize_t part
+    for part in range(n_words // LANES):
+        if live_lanes(load(first + part * LANES) & load(second + part * LANES)):
+            return True
+    return False
 
 
 cdef void fill_conditions(const Table* table, Attribute attribute, Buffer* scratch) noexcept nogil:
@@ -141,10 +152,13 @@ cdef class Conditions:
 
 
 cdef struct Rows:
-    # A bitset that only shrinks. Once it is thin, loops visit only the words in `live`.
+    # A bitset that only shrinks. Loops visit the runs of strips that it began with, and once it is
+    # thin, its single words.
     uint64_t* bits
-    int32_t* live
-    Py_ssize_t n_live             # or -1 before that
+    int32_t* live                 # the first word and the length of each run; later, the words
+    Py_ssize_t n_runs
+    Py_ssize_t n_live             # -1 while there are runs
+    Py_ssize_t cost               # of one visit
     Py_ssize_t size
 
 
@@ -160,26 +174,27 @@ cdef inline Py_ssize_t list_live(const uint64_t* bits, Py_ssize_t n, int32_t* li
     return n_live
 
 
-cdef inline Py_ssize_t count_in(
-    const Rows* rows, const uint64_t* bits, Py_ssize_t n_words
-) noexcept nogil:
-    cdef Py_ssize_t i, count = 0
-    if rows.n_live < 0:
-        return count_common(rows.bits, bits, n_words)
+cdef inline Py_ssize_t count_in(const Rows* rows, const uint64_t* bits) noexcept nogil:
+    cdef Py_ssize_t i, first, count = 0
+    for i in range(rows.n_runs):
+        first = rows.live[2 * i]
+        count += count_common(rows.bits + first, bits + first, rows.live[2 * i + 1])
     for i in range(rows.n_live):
         count += popcount(rows.bits[rows.live[i]] & bits[rows.live[i]])
     return count
 
 
 cdef void narrow(Rows* rows, const uint64_t* bits, Py_ssize_t n_words) noexcept nogil:
-    cdef Py_ssize_t i, w, size = 0, n_live = 0
+    cdef Py_ssize_t i, w, first, size = 0, n_live = 0
     cdef uint64_t* own = rows.bits
     if rows.n_live < 0:
-        for w in range(n_words):
-            own[w] &= bits[w]
-            size += popcount(own[w])
-        if size * LANES < n_words:
-            rows.n_live = list_live(own, n_words, rows.live)
+        for i in range(rows.n_runs):
+            first = rows.live[2 * i]
+            for w in range(first, first + rows.live[2 * i + 1]):
+                own[w] &= bits[w]
+                size += popcount(own[w])
+        if size * LANES < rows.cost:
+            rows.n_runs, rows.n_live = 0, list_live(own, n_words, rows.live)
     else:
         for i in range(rows.n_live):
             w = rows.live[i]
@@ -187,11 +202,21 @@ cdef void narrow(Rows* rows, const uint64_t* bits, Py_ssize_t n_words) noexcept 
             size += popcount(own[w])
             rows.live[n_live] = w
             n_live += own[w] != 0
-        rows.n_live = n_live
+        rows.n_live, rows.cost = n_live, LANES * n_live
     rows.size = size
 
 
-cdef inline void start_from(Rows* rows, const uint64_t* bits, Py_ssize_t n_words) noexcept nogil:
+cdef void start_from(Rows* rows, const uint64_t* bits, Py_ssize_t n_words) noexcept nogil:
+    cdef Py_ssize_t strip, first, stop = -STRIP
     memcpy(rows.bits, bits, 8 * n_words)
-    rows.n_live = -1
+    rows.n_runs, rows.n_live, rows.cost = 0, -1, 0
+    for strip in range(n_words // STRIP_WORDS):
+        first = strip * STRIP_WORDS
+        if overlap(bits + first, bits + first, STRIP_WORDS):
+            if first - stop > LONGEST_GAP:
+                rows.live[2 * rows.n_runs], rows.live[2 * rows.n_runs + 1] = first, 0
+                rows.n_runs, stop = rows.n_runs + 1, first
+            rows.live[2 * rows.n_runs - 1] += first + STRIP_WORDS - stop
+            rows.cost += first + STRIP_WORDS - stop
+            stop = first + STRIP_WORDS
     narrow(rows, bits, n_words)

@@ -113,16 +113,6 @@ cdef inline void intersect(
         store(target + part * LANES, load(first + part * LANES) & load(second + part * LANES))
 
 
-cdef inline bint overlap(
-    const uint64_t* first, const uint64_t* second, Py_ssize_t n_words
-) noexcept nogil:
-    cdef Py_ssize_t part
-    for part in range(n_words // LANES):
-        if live_lanes(load(first + part * LANES) & load(second + part * LANES)):
-            return True
-    return False
-
-
 cdef bint shorten(Grower* grower, const uint64_t* outside, const uint64_t* everyone) noexcept nogil:
     """Drops each condition in turn if the others do. Leaves the rule's rows in `spare`."""
     cdef const Table* table = grower.table

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import roughcore as rc
-from roughcore._common.wording import counted
 from roughcore.cli.output import AsJson, Threads, note, print_json, say
 from roughcore.cli.reducts import ONE_CLASS, _symbolic, _title
 from roughcore.cli.table_options import Cutting, takes_table
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from roughcore.table import DecisionTable
 
 N_PRINTED = 50
+N_BINS = 8  # conditions span intervals, so rules gain from more of them than reducts do
 
 
 @takes_table
@@ -39,7 +39,7 @@ def rules(
         Cutting, typer.Option(help="How to cut continuous columns.")
     ] = "equal_frequency",
     bins: Annotated[
-        int | None, typer.Option(min=2, help="The most intervals for a column. By default, 4.")
+        int | None, typer.Option(min=2, help="The most intervals for a column. By default, 8.")
     ] = None,
     top: Annotated[
         int,
@@ -55,6 +55,8 @@ def rules(
     """Find IF-THEN rules that decide the class, with their support, confidence and coverage."""
     if output and output.suffix.lower() not in (".csv", ".json"):
         raise ValueError(f"--output must end in .csv or .json; got {output}")
+    if bins is None and discretize not in ("mdl", "max_discernibility"):
+        bins = N_BINS
     table = _symbolic(table, discretize, bins, threads)
     found = rc.rules.induce(
         table,
@@ -74,7 +76,7 @@ def rules(
         return
     say(_title(table))
     if n_uncertain := int(rc.classical.boundary_region(table, n_threads=threads).sum()):
-        say(f"Inconsistent: {counted(n_uncertain, 'row')} equal a row of another class")
+        say(f"Inconsistent: {n_uncertain:,} rows equal a row of another class")
     say(found.to_text(top))
     if len(found) > top and not output:
         note("raise --top, or write all the rules with --output")

@@ -3,8 +3,9 @@
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_flag
-from roughcore._common.progress import Progress, reporting
-from roughcore._common.types import Attributes
+from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.threads import map_threads
+from roughcore._common.types import Array, Attributes
 from roughcore._kernels.rules import Conditions, cover_classes
 from roughcore.classical import greedy_reduct
 from roughcore.classical.symbolic import Symbolic
@@ -13,6 +14,7 @@ from roughcore.rules.model import KINDS, METHODS, Model
 from roughcore.rules.rule_set import RuleSet
 from roughcore.table.decision_table import DecisionTable, check_table, code_matrix
 
+SORTED_ROWS = 2**14
 PRESERVED = {"certain": "positive_region", "possible": "generalized_decision"}
 
 
@@ -76,20 +78,7 @@ def induce(
             allowed = table.select(reduct.selected)
         symbolic = Symbolic(allowed, None, "value", n_threads)
         domains = [Domain.of(column, table.cuts, ranges) for column in symbolic.columns]
-        pure = symbolic.pure(table._labels)
-        is_upper = kind == "possible" and not pure.all()
-        n_to_cover = table.n_rows if is_upper else int(np.count_nonzero(pure))
-        rules, conditions = cover_classes(
-            Conditions(
-                symbolic.matrix, [d.ordered for d in domains], table.n_rows, symbolic.n_threads
-            ),
-            code_matrix([table._parts.decision]),
-            None if is_upper else pure.view(np.uint8),
-            symbolic.blocks(symbolic.all) if is_upper else None,
-            method == "lem2",
-            lambda n_covered: report("rows covered", n_covered, n_to_cover),
-            symbolic.n_threads,
-        )
+        rules, conditions = _cover(table, symbolic, domains, method, kind, report)
 
     parameters = {"method": method, "kind": kind, "ranges": ranges, "min_support": min_support}
     model = Model(
@@ -105,3 +94,36 @@ def induce(
     )
     order = np.lexsort([-rules[:, 2], rules[:, 0]])
     return RuleSet(model.take(order[rules[order, 2] >= min_support]))
+
+
+def _cover(
+    table: DecisionTable,
+    symbolic: Symbolic,
+    domains: list[Domain],
+    method: str,
+    kind: str,
+    report: Report,
+) -> tuple[Array, Array]:
+    matrix, decision, n_threads = symbolic.matrix, table._parts.decision, symbolic.n_threads
+    pure = symbolic.pure(decision.data)
+    blocks = symbolic.blocks(symbolic.all) if kind == "possible" and not pure.all() else None
+    n_to_cover = table.n_rows if kind == "possible" else int(np.count_nonzero(pure))
+    if method == "lem2" and table.n_rows >= SORTED_ROWS:
+        # LEM2 is blind to the order of the rows, and quicker if those of a concept lie together.
+        order = np.lexsort([decision.data, pure])
+        *columns, decision = map_threads(
+            lambda column: column._replace(data=column.data.take(order)),
+            [*symbolic.columns, decision],
+            n_threads,
+        )
+        matrix, pure = code_matrix(columns), pure[order]
+        blocks = None if blocks is None else blocks[order]
+    return cover_classes(
+        Conditions(matrix, [domain.ordered for domain in domains], table.n_rows, n_threads),
+        code_matrix([decision]),
+        pure.view(np.uint8) if blocks is None else None,
+        blocks,
+        method == "lem2",
+        lambda n_covered: report("rows covered", n_covered, n_to_cover),
+        n_threads,
+    )
