@@ -4,7 +4,7 @@ import weka.core.Instances;
 import weka.core.converters.CSVLoader;
 
 /**
- * Usage: WekaRules TRAIN.csv SECONDS. Prints PART's best time over about that many seconds, and
+ * Usage: WekaRules TABLE.csv SECONDS. Prints PART's best time over about that many seconds, and
  * its accuracy on every tenth row when it is trained on the others.
  */
 public class WekaRules {

@@ -3,8 +3,8 @@
 # LEM2 takes the condition that holds for the most rows of its goal. Those counts only fall, within
 # a rule and from one rule to the next, so old counts wait in a heap as upper bounds, and only the
 # top one is counted again. A rule costs a few passes over n/64 words for each one that it counts.
-# An attribute that keeps lists waits there only with its best symbol, or its best bound on each
-# side, and costs a few passes over the rows however many codes it has.
+# An attribute that keeps lists waits there only with its best rare symbol, or its best bound on
+# each side, and costs a few passes over the rows however many codes it has.
 
 cdef struct Candidate:
     uint64_t merit                # rows of the goal, and then the fewer rows in all the better
@@ -58,11 +58,12 @@ cdef inline bint is_listed_bound(const Table* table, const Condition* condition)
     )
 
 
-cdef Candidate best_symbol(Grower* grower, Attribute attribute) noexcept nogil:
+cdef Candidate best_rare_symbol(Grower* grower, Attribute attribute) noexcept nogil:
     """Tallies the goal's rows in one pass, and reads and clears the tallies in another."""
     cdef Rows* goal = &grower.goal
     cdef Candidate other, best = Candidate(0, attribute.first)
     cdef Py_ssize_t i, w, code, n_found = 0
+    cdef const Condition* conditions = grower.table.conditions + attribute.first
     cdef uint32_t* tallies = grower.tallies
     cdef uint32_t* found = tallies + grower.table.most_codes
     cdef uint64_t word
@@ -77,7 +78,7 @@ cdef Candidate best_symbol(Grower* grower, Attribute attribute) noexcept nogil:
             word &= word - 1
     for i in range(n_found):
         code = found[i]
-        if tallies[code] >= best.merit >> 32:
+        if tallies[code] >= best.merit >> 32 and conditions[code].bits == NULL:
             other = rated(grower.table, attribute.first + code, tallies[code])
             if precedes(other, best):
                 best = other
@@ -131,7 +132,7 @@ cdef inline Candidate recount(Grower* grower, Py_ssize_t c) noexcept nogil:
     if is_listed_bound(table, condition):
         return best_bound(grower, condition.attribute, condition.low == 0)
     if condition.bits == NULL and not attribute.ordered:
-        return best_symbol(grower, attribute[0])
+        return best_rare_symbol(grower, attribute[0])
     if condition.low <= low and high <= condition.high:
         return Candidate(0, c)
     if condition.high < low or high < condition.low:
@@ -143,18 +144,20 @@ cdef inline Candidate recount(Grower* grower, Py_ssize_t c) noexcept nogil:
 
 
 cdef Py_ssize_t list_candidates(Grower* grower, Candidate* heap) noexcept nogil:
-    cdef Py_ssize_t a, c, step, n = 0
-    cdef Attribute attribute
-    for a in range(grower.table.n_attributes):
-        attribute = grower.table.attributes[a]
-        step = 1
-        if attribute.slot >= 0:  # to the next kind of condition
-            step = attribute.column.missing - 1 if attribute.ordered else attribute.column.n_codes
-        c = attribute.first
-        while c < attribute.stop:
-            heap[n] = recount(grower, c)
-            n += heap[n].merit != 0
-            c += step
+    cdef const Table* table = grower.table
+    cdef const Condition* condition
+    cdef Py_ssize_t c, kind, listed_kind = -1, n = 0
+    for c in range(table.n_conditions):
+        condition = &table.conditions[c]
+        if condition.bits == NULL:  # the first of each kind stands for the others
+            kind = 3 * <Py_ssize_t>condition.attribute
+            if is_listed_bound(table, condition):
+                kind += 1 + (condition.low == 0)
+            if kind == listed_kind:
+                continue
+            listed_kind = kind
+        heap[n] = recount(grower, c)
+        n += heap[n].merit != 0
     for c in range(n // 2 - 1, -1, -1):
         sift(heap, n, c, heap[c])
     return n

@@ -1,11 +1,12 @@
 # The conditions that rules are made of, each with its rows, and the sets of rows that they narrow.
 #
 # An ordered attribute has the conditions "at most" and "at least" each level, and "missing". Any
-# other has one for each code. An attribute of many codes keeps lists of rows instead of bitsets,
-# so that memory stays linear in the table.
+# other has one for each code. An attribute of many codes keeps lists of rows, and bitsets only for
+# its common symbols, so that memory stays linear in the table.
 
 cdef enum:
     THREADED_CELLS = 500000
+    MOST_COMMON_SYMBOLS = 128
     LONGEST_GAP = 32              # of empty words, inside a run
 
 
@@ -14,7 +15,7 @@ cdef struct Condition:
     int32_t low
     int32_t high
     uint32_t size
-    uint64_t* bits                # NULL if its attribute keeps lists
+    uint64_t* bits                # NULL if it has only its attribute's lists
 
 
 cdef struct Attribute:
@@ -82,6 +83,28 @@ cdef void fill_conditions(const Table* table, Attribute attribute, Buffer* scrat
         condition.size = count_common(condition.bits, condition.bits, table.n_words)
 
 
+cdef inline bint has_bitset(const Table* table, Py_ssize_t c) noexcept nogil:
+    cdef const Attribute* attribute = &table.attributes[table.conditions[c].attribute]
+    cdef bint is_common = table.conditions[c].size > table.n_rows // MOST_COMMON_SYMBOLS + 1
+    return attribute.slot < 0 or (is_common and not attribute.ordered)
+
+
+cdef void fill_from_lists(const Table* table, Py_ssize_t c, uint64_t* bits) noexcept nogil:
+    cdef const Condition* condition = &table.conditions[c]
+    cdef const Attribute* attribute = &table.attributes[condition.attribute]
+    cdef Py_ssize_t i
+    memset(bits, 0, 8 * table.n_words)
+    for i in range(attribute.starts[condition.low], attribute.starts[condition.high + 1]):
+        bits[attribute.rows[i] >> 6] |= bit_of(attribute.rows[i])
+
+
+cdef void fill_common_symbols(const Table* table, Attribute attribute) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(attribute.first, attribute.stop):
+        if table.conditions[c].bits != NULL:
+            fill_from_lists(table, c, table.conditions[c].bits)
+
+
 cdef class Conditions:
     cdef Table table
     cdef Buffers memory
@@ -98,14 +121,16 @@ cdef class Conditions:
         )
         self.memory.check()
         for a in range(matrix.n_columns):
-            n_bitsets += self.add_attribute(a, matrix.columns[a], ordered[a], matrix.arrays[a])
+            self.add_attribute(a, matrix.columns[a], ordered[a], matrix.arrays[a])
         table.conditions = <Condition*>self.memory.items[1].data
 
+        for c in range(table.n_conditions):
+            n_bitsets += has_bitset(table, c)
         self.arrays.append(aligned_words(n_bitsets * table.n_words))
         cdef uint64_t[::1] words = self.arrays[len(self.arrays) - 1]
         n_bitsets = 0
         for c in range(table.n_conditions):
-            if table.attributes[table.conditions[c].attribute].slot < 0:
+            if has_bitset(table, c):
                 table.conditions[c].bits = &words[n_bitsets * table.n_words]
                 n_bitsets += 1
         if n_rows * matrix.n_columns < THREADED_CELLS:
@@ -113,10 +138,11 @@ cdef class Conditions:
         for a in prange(table.n_attributes, nogil=True, num_threads=n_threads, schedule="guided"):
             if table.attributes[a].slot < 0:
                 fill_conditions(table, table.attributes[a], &self.memory.items[2 + threadid()])
+            else:
+                fill_common_symbols(table, table.attributes[a])
         self.memory.check()
 
-    cdef Py_ssize_t add_attribute(self, Py_ssize_t a, Column column, bint ordered, codes) except -1:
-        """Returns how many bitsets it needs."""
+    cdef int add_attribute(self, Py_ssize_t a, Column column, bint ordered, codes) except -1:
         cdef Attribute attribute = Attribute(
             column, ordered, self.table.n_conditions, 0, -1, NULL, NULL
         )
@@ -138,7 +164,7 @@ cdef class Conditions:
             self.add(a, attribute, code, code)
         attribute.stop = self.table.n_conditions
         self.table.attributes[a] = attribute
-        return attribute.stop - attribute.first if attribute.slot < 0 else 0
+        return 0
 
     cdef int add(self, int32_t a, Attribute attribute, int32_t low, int32_t high) except -1:
         cdef Condition* added = <Condition*>append(&self.memory.items[1], sizeof(Condition))

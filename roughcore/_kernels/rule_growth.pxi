@@ -11,17 +11,11 @@ cdef inline uint64_t* bits_of(const Grower* grower, Py_ssize_t c) noexcept nogil
     return grower.listed_bits + slot * table.n_words
 
 
-cdef void make_bits(Grower* grower, Py_ssize_t c) noexcept nogil:
-    cdef const Condition* condition = &grower.table.conditions[c]
-    cdef const Attribute* attribute = &grower.table.attributes[condition.attribute]
-    cdef uint64_t* bits = bits_of(grower, c)
-    cdef Py_ssize_t i
+cdef inline void make_bits(Grower* grower, Py_ssize_t c) noexcept nogil:
     grower.work += 4 * grower.table.n_words
-    if condition.bits == NULL:
-        memset(bits, 0, 8 * grower.table.n_words)
-        for i in range(attribute.starts[condition.low], attribute.starts[condition.high + 1]):
-            bits[attribute.rows[i] >> 6] |= bit_of(attribute.rows[i])
-        grower.work += 8 * <int64_t>condition.size
+    if grower.table.conditions[c].bits == NULL:
+        fill_from_lists(grower.table, c, bits_of(grower, c))
+        grower.work += 8 * <int64_t>grower.table.conditions[c].size
 
 
 cdef void give_up_codes(

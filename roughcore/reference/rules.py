@@ -79,11 +79,12 @@ def _cover(
                 rule = shorter
         rules.append(rule)
         goal = goal - rows_of(rule)
-    for rule in list(rules):
-        others = [other for other in rules if other is not rule]
-        if set[int]().union(*map(rows_of, others)) == concept:
-            rules = others
-    return rules
+    covers = dict(enumerate(map(rows_of, rules)))
+    for number in range(len(rules)):
+        others = {other: rows for other, rows in covers.items() if other != number}
+        if set[int]().union(*others.values()) == concept:
+            covers = others
+    return [rules[number] for number in covers]
 
 
 def _condition(table: DecisionTable, name: Name, rule: list[Test], ranges: bool) -> Condition:
