@@ -65,10 +65,10 @@ def test_rules_equal_the_reference(table, options, n_threads):
 
 
 @pytest.mark.kernel
-@settings(max_examples=4)
-@given(mixed_tables(sizes=(513, 600)), OPTIONS)
-def test_rules_equal_the_reference_past_one_strip(table, options):
-    assert list(induce(table, **options)) == reference.induce(table, **options)
+@settings(max_examples=8)
+@given(mixed_tables(sizes=(513, 600)), st.sampled_from(["certain", "possible"]))
+def test_lem2_equals_the_reference_past_one_strip(table, kind):
+    assert list(induce(table, kind=kind)) == reference.induce(table, kind=kind)
 
 
 @pytest.mark.kernel

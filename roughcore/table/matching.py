@@ -20,11 +20,16 @@ LONG_ROWS = 20_000
 """From here on, a column's cells cost more than handling it apart from the others does."""
 
 
-def find_by_name(wanted: Sequence[Name], given: Sequence[Name], why: str) -> list[int]:
-    """Where the wanted columns are. `why` ends "the rows lack these columns, which ..."."""
+def find_by_name(
+    wanted: Sequence[Name], given: Sequence[Name], why: str, known: Sequence[Name] = ()
+) -> list[int]:
+    """Where the wanted columns are. `why` ends "the rows lack these columns, which ...".
+
+    A column that is neither wanted nor `known` may be a wanted one under a new name.
+    """
     positions = {name: position for position, name in enumerate(given)}
     if absent := [name for name in wanted if name not in positions]:
-        spare = {str(name).casefold(): name for name in positions.keys() - set(wanted)}
+        spare = {str(name).casefold(): name for name in positions.keys() - {*wanted, *known}}
         close = difflib.get_close_matches(str(absent[0]).casefold(), spare, 1, 0.8)
         hint = f"; is {quoted(absent[0])} now {quoted(spare[close[0]])}?" if close else ""
         raise ValueError(f"the rows lack these columns, which {why}: {listed(absent)}{hint}")
@@ -50,7 +55,7 @@ class NewRows:
         why = f"{model} use"
         if isinstance(rows, DecisionTable):
             self._table, self.n_rows, self.index = rows, rows.n_rows, rows._parts.row_names
-            self._positions = find_by_name(wanted, rows.attributes, why)
+            self._positions = find_by_name(wanted, rows.attributes, why, layouts[0])
             return
 
         rows = _as_rows(rows)
@@ -64,7 +69,7 @@ class NewRows:
         if not is_named and given in ([f"x{j}" for j in range(len(given))], [*range(len(given))]):
             given = _names_by_count(len(given), layouts, model)
         given = make_unique(given)[0]
-        self._positions = find_by_name(wanted, given, why)
+        self._positions = find_by_name(wanted, given, why, layouts[0])
         if source is None:
             source, given = _only(rows, self._positions, n_threads), list(wanted)
             self._positions = list(range(len(wanted)))
