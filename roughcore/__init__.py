@@ -12,20 +12,24 @@ if TYPE_CHECKING:
         balls,
         classical,
         dendrograms,
+        estimators,
         neighborhood,
         partitions,
         ranking,
         reference,
         rules,
+        selection,
     )
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
     from roughcore.ranking import Ranking
     from roughcore.rules import RuleSet
+    from roughcore.selection import CheckedSelection, select
     from roughcore.table import Cuts, DecisionTable, discretize, read_table
 
 __all__ = [
+    "CheckedSelection",
     "Cuts",
     "DecisionTable",
     "Ranking",
@@ -36,17 +40,21 @@ __all__ = [
     "classical",
     "dendrograms",
     "discretize",
+    "estimators",
     "neighborhood",
     "partitions",
     "ranking",
     "read_table",
     "reference",
     "rules",
+    "select",
+    "selection",
     "show_config",
 ]
 
 # Everything loads on first use. A name that is not listed here is a subpackage.
 _HOMES = {
+    "CheckedSelection": "selection",
     "Cuts": "table",
     "DecisionTable": "table",
     "Ranking": "ranking",
@@ -55,6 +63,7 @@ _HOMES = {
     "Selection": "_common.selection",
     "discretize": "table",
     "read_table": "table",
+    "select": "selection",
     "show_config": "_common.config",
 }
 
