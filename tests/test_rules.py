@@ -164,6 +164,15 @@ def test_possible_rules_cover_exactly_the_upper_approximations(table, method):
     assert np.array_equal(rules.coverage, rules.support / (table.y[:, None] == labels).sum(axis=0))
 
 
+def test_the_largest_class_does_not_outvote_a_weak_rule():
+    cells = [["a"]] + [["b"]] * 9 + [["c"]] * 10
+    table = rc.DecisionTable(cells, ["rare", "rare"] + ["common"] * 18)
+    rules = induce(table)
+    weak = rules[rules.confidence < 0.2]
+    assert list(map(str, weak)) == ["IF x0 = b THEN class = rare"]
+    assert weak.predict([["b"], ["c"]]).tolist() == ["rare", "common"]
+
+
 @pytest.mark.parametrize("method", ["lem2", "reduct"])
 @pytest.mark.parametrize("attributes", [[], ["x4", "x0", "x2"], "x1"])
 def test_attributes_and_min_support(method, attributes):

@@ -50,9 +50,11 @@ cdef inline lanes_t meeting(
 cdef inline void declare(const Election* election, double* votes, Py_ssize_t row) noexcept nogil:
     """The winner is read from the very shares that are reported, so that they always agree."""
     cdef Py_ssize_t k, winner = 0, n_classes = election.n_classes
-    cdef double share, best = 0, scale = 1 / (votes[n_classes] + 1)
+    cdef double total = votes[n_classes]
+    cdef double extra = total if 0 < total < 1 else 1  # so that it never outvotes a weak rule
+    cdef double share, best = 0, scale = 1 / (total + extra)
     for k in range(n_classes):
-        votes[k] = (votes[k] + election.prior[k]) * scale
+        votes[k] = (votes[k] + extra * election.prior[k]) * scale
     for k in range(n_classes):
         share = votes[k]
         winner = k if share > best else winner

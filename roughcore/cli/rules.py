@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import roughcore as rc
+from roughcore.cli.numeric_reducts import ONE_CLASS, table_title
 from roughcore.cli.output import AsJson, Threads, note, print_json, say
-from roughcore.cli.reducts import ONE_CLASS, _symbolic, _title
+from roughcore.cli.reducts import _symbolic
 from roughcore.cli.table_options import Cutting, takes_table
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def rules(
     if as_json:
         print_json(json.loads(found.to_json()))
         return
-    say(_title(table))
+    say(table_title(table))
     if n_uncertain := int(rc.classical.boundary_region(table, n_threads=threads).sum()):
         say(f"Inconsistent: {n_uncertain:,} rows equal a row of another class")
     say(found.to_text(top))

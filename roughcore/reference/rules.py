@@ -172,8 +172,11 @@ def predict_proba(
     """`table` is the one that the rules were induced from."""
     classes, labels, shares = table.classes.tolist(), table.y.tolist(), []
     for row in rows:
-        votes = {label: labels.count(label) / len(labels) for label in classes}
+        votes = dict.fromkeys(classes, 0.0)
         for number in voters(rules, row)[0]:
             votes[rules[number].label] += rules[number].support * rules[number].confidence
+        extra = min(sum(votes.values()), 1) or 1
+        for label in classes:
+            votes[label] += extra * labels.count(label) / len(labels)
         shares.append([count / sum(votes.values()) for count in votes.values()])
     return np.array(shares).reshape(len(rows), len(classes))

@@ -141,8 +141,8 @@ class RuleSet:
 
         A rule that matches a row gives its class support times confidence in votes. If none
         matches, the rules vote that fail the fewest conditions: at most three, and not all their
-        own. One more vote is split as the classes were in training, which settles ties, and the
-        rows that no rule is near.
+        own. One more vote, or as much as the rules gave if that is less, is split as the classes
+        were in training. It settles ties, and the rows that no rule is near.
         """
         shares = self._model.poll(rows, n_threads, progress, with_shares=True).shares
         assert shares is not None

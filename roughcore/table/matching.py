@@ -73,7 +73,7 @@ class NewRows:
         if source is None:
             source, given = _only(rows, self._positions, n_threads), list(wanted)
             self._positions = list(range(len(wanted)))
-        source.names = given
+        source.names, source.owned = given, True  # they are only read, so they need no copy
         self._source, self.n_rows, self.index = source, source.n_rows, source.index
 
     def symbols(self, number: int) -> list[Any]:
