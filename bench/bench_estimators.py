@@ -8,8 +8,8 @@ import roughcore as rc
 from roughcore import estimators
 
 
-def symbolic(table):
-    return rc.discretize(table) if table.continuous else table
+def symbolic(table, n_bins=None):
+    return rc.discretize(table, n_bins=n_bins) if table.continuous else table
 
 
 FUNCTIONS = {
@@ -22,7 +22,7 @@ FUNCTIONS = {
     "MCFSSelector": lambda table: rc.ranking.mcfs(table, cutoff="fast"),
     "RandomReductsSelector": rc.ranking.random_reducts,
     "Discretizer": rc.discretize,
-    "RuleClassifier": lambda table: rc.rules.induce(symbolic(table)),
+    "RuleClassifier": lambda table: rc.rules.induce(symbolic(table, 8)),
     "GranularBallClassifier": rc.balls.granular_balls,
 }
 

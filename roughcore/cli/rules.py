@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from roughcore.table import DecisionTable
 
 N_PRINTED = 50
-N_BINS = 8  # conditions span intervals, so rules gain from more of them than reducts do
 
 
 @takes_table
@@ -54,11 +53,11 @@ def rules(
     as_json: AsJson = False,
 ) -> None:
     """Find IF-THEN rules that decide the class, with their support, confidence and coverage."""
+    from roughcore.rules.induction import suitable_bins
+
     if output and output.suffix.lower() not in (".csv", ".json"):
         raise ValueError(f"--output must end in .csv or .json; got {output}")
-    if bins is None and discretize not in ("mdl", "max_discernibility"):
-        bins = N_BINS
-    table = _symbolic(table, discretize, bins, threads)
+    table = _symbolic(table, discretize, suitable_bins(discretize, bins), threads)
     found = rc.rules.induce(
         table,
         method=method,

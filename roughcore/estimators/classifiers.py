@@ -10,6 +10,7 @@ from sklearn.utils import _safe_indexing
 import roughcore as rc
 from roughcore._common.types import Array
 from roughcore.estimators.base import TableEstimator, is_frame
+from roughcore.rules.induction import suitable_bins
 from roughcore.table import DecisionTable
 
 TIE_BREAK = 1e-9
@@ -39,7 +40,8 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 class RuleClassifier(_Classifier):
     """Predicts by a vote of the rules that `rules.induce` finds.
 
-    Sets `rules_`, which print, explain and export, and `cuts_` for continuous columns.
+    Sets `rules_`, which print, explain and export, and `cuts_` for continuous columns, which
+    get 8 intervals by default.
     """
 
     method: str = "lem2"
@@ -51,7 +53,9 @@ class RuleClassifier(_Classifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         table = self._classified_table(X, y, groups)
-        table = self._symbolic(table, self.discretization, self.n_bins)
+        table = self._symbolic(
+            table, self.discretization, suitable_bins(self.discretization, self.n_bins)
+        )
         self.rules_ = rc.rules.induce(table, **self._options(rc.rules.induce))
         return self
 

@@ -13,9 +13,15 @@ from roughcore.rules.domains import Domain
 from roughcore.rules.model import KINDS, METHODS, Model
 from roughcore.rules.rule_set import RuleSet
 from roughcore.table.decision_table import DecisionTable, check_table, code_matrix
+from roughcore.table.discretization import SELF_SIZING
 
 SORTED_ROWS = 2**14
 PRESERVED = {"certain": "positive_region", "possible": "generalized_decision"}
+
+
+def suitable_bins(discretization: str, n_bins: int | None) -> int | None:
+    """Conditions span intervals, so rules gain from more of them than reducts do."""
+    return 8 if n_bins is None and discretization not in SELF_SIZING else n_bins
 
 
 def induce(

@@ -24,6 +24,7 @@ from roughcore.table.decision_table import (
 )
 
 METHODS = ("equal_frequency", "equal_width", *SUPERVISED)
+SELF_SIZING = ("mdl", "max_discernibility")
 DEFAULT_BINS = 4
 DEFAULT_SIGNIFICANCE = 0.05
 MAX_BINS = 65_535
@@ -83,7 +84,7 @@ def discretize(
 def check_method(method: str, n_bins: int | None, option: str = "method") -> None:
     check_choice(option, method, METHODS)
     if n_bins is not None:
-        if method in ("mdl", "max_discernibility"):
+        if method in SELF_SIZING:
             raise ValueError(f"{method} chooses the number of intervals; leave out n_bins=")
         if check_count("n_bins", n_bins, least=2) > MAX_BINS:
             raise ValueError(f"n_bins= takes at most {MAX_BINS:,}; got {n_bins:,}")
