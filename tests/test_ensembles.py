@@ -1,6 +1,7 @@
 """Bireducts, and ensembles of reducts and bireducts."""
 
 import itertools
+import json
 import pickle
 
 import numpy as np
@@ -10,7 +11,9 @@ from hypothesis import strategies as st
 from tables import PRESERVE, THREADS, generators, random_table, subsets, symbolic_tables
 
 import roughcore as rc
+from typer.testing import CliRunner
 from roughcore import classical
+from roughcore.cli import app
 from roughcore.reference import classical as reference
 
 TABLES = symbolic_tables(widths=(0, 0, 0, 12))
@@ -191,3 +194,15 @@ except KeyboardInterrupt:
     print("stopped")
 """
     assert python("-c", program).stdout == "stopped\n"
+
+
+def test_the_command(examples, zoo):
+    def run(flags):
+        return CliRunner().invoke(app, ["reducts", str(examples / "zoo.csv"), *flags.split()])
+
+    found = classical.bireduct(zoo, epsilon=0.3, random_state=4)
+    shown = json.loads(run("--bireduct --epsilon 0.3 --seed 4 --json").stdout)
+    assert (shown["selected"], shown["random_state"]) == (found.selected, 4)
+    assert shown["exceptions"] == np.flatnonzero(~found.rows).tolist()
+    assert "--bireduct does not go with" in run("--bireduct --all").stderr
+    assert "--seed goes with --bireduct" in run("--seed 1").stderr

@@ -18,6 +18,24 @@ cdef struct Tally:        # of the rows of one block that have one code
     double log_peers
 
 
+cdef inline void count_codes(
+    Column column, const int32_t* rows, Py_ssize_t n, int32_t* counts
+) noexcept nogil:
+    """Few codes repeat so often that counts in memory wait for each other: those use a register."""
+    cdef const uint8_t* codes = <const uint8_t*>column.codes
+    cdef Py_ssize_t i, n_taken
+    cdef unsigned long long packed
+    while n > 16 and column.n_codes <= 8 and column.width == 1:
+        n_taken, packed = min(n, 255), 0
+        for i in range(n_taken):
+            packed += 1ULL << (8 * codes[rows[i]])
+        for i in range(column.n_codes):
+            counts[i] += packed >> (8 * i) & 255
+        rows, n = rows + n_taken, n - n_taken
+    for i in range(n):
+        counts[code_at(column, rows[i])] += 1
+
+
 cdef Py_ssize_t count_block(
     BlockList blocks, Py_ssize_t block, Column column, Loss loss,
     int32_t* counts, Tally* tallies, Totals* totals,
@@ -36,8 +54,7 @@ cdef Py_ssize_t count_block(
                 step *= 2
             else:
                 step //= 2
-        for i in range(start, stop):
-            counts[code_at(column, rows[i])] += 1
+        count_codes(column, rows + start, stop - start, counts)
         # Visit the codes that occur by way of the rows or of all codes, whichever are fewer.
         for i in range(min(n_codes, stop - start)):
             code = i if n_codes <= stop - start else code_at(column, rows[start + i])

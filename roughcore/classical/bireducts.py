@@ -74,8 +74,10 @@ def bireduct(
 
     Parameters
     ----------
-    measure, epsilon
-        As in `greedy_reduct`. A larger `epsilon` gives fewer attributes and fewer rows.
+    measure : "adjusted_gini", or one of `greedy_reduct`'s
+        The default takes off the gain of chance, which favors attributes with many values.
+    epsilon : float between 0 and 1
+        As in `greedy_reduct`. A larger one gives fewer attributes and fewer rows.
     max_size : int
         The most attributes.
     n_candidates : int

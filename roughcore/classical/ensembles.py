@@ -191,9 +191,9 @@ def reduct_ensemble(
 
     Parameters
     ----------
-    n_members, n_candidates
+    n_members, n_candidates, measure
         As in `bireduct_ensemble`.
-    measure, epsilon, preserve
+    epsilon, preserve
         As in `greedy_reduct`. With `epsilon` at 0, every member is a true reduct.
     """
     check_epsilon(epsilon, preserve)

@@ -1,4 +1,4 @@
-"""Fuzzy-rough approximations (Radzikowska and Kerre 2002) of classes and other crisp sets.
+"""Fuzzy-rough approximations of classes and other crisp sets.
 
 Two rows are similar to the degree max(0, 1 - distance / radius). A row then lies in the lower
 approximation of a set as far as it is unlike the nearest row outside it.

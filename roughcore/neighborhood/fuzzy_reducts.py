@@ -123,7 +123,8 @@ def fuzzy_reduct(
     Parameters
     ----------
     radius : float or "auto"
-        The distance at which similarity ends. The value used is in the result's `parameters`.
+        The distance at which similarity ends: by default twice `auto_radius`. The value used is
+        in the result's `parameters`.
     epsilon : float between 0 and 1
         The share of the dependency that may be given up. At 0, one close pair of rows of
         different classes is enough to keep every attribute on which they differ.

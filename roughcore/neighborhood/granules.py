@@ -48,8 +48,9 @@ def neighborhoods(
         A pair at exactly this distance is in.
     metric : {"manhattan", "euclidean", "chebyshev"}
         A nominal attribute adds 0 or 1. So does a missing value: 0 only against another one.
-    scale : bool
-        Whether numeric attributes are first min-max scaled to the range from 0 to 1.
+    scale : bool or "std"
+        Whether numeric attributes are first min-max scaled to the range from 0 to 1, or divided
+        by their standard deviation.
 
     Examples
     --------
