@@ -26,7 +26,9 @@ def test_bireducts(compare, find, name, n_members):
     n_candidates = width if n_members == 1 else math.ceil(width**0.5)
     options = {"measure": "gini", "epsilon": EPSILON, "n_candidates": n_candidates}
     if n_members == 1:
-        found = [compare.ours(f"bireduct, {name}", lambda: classical.bireduct(table, **options), 10)]
+        found = [
+            compare.ours(f"bireduct, {name}", lambda: classical.bireduct(table, **options), 10)
+        ]
     else:
         options["n_members"], work = n_members, f"{n_members} bireducts, {name}"
         found = compare.ours(work, lambda: classical.bireduct_ensemble(table, **options), 10)

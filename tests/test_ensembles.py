@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tables import PRESERVE, THREADS, generators, random_table, subsets, symbolic_tables
+from typer.testing import CliRunner
 
 import roughcore as rc
-from typer.testing import CliRunner
 from roughcore import classical
 from roughcore.cli import app
 from roughcore.reference import classical as reference

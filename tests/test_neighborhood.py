@@ -381,3 +381,14 @@ def test_replicates_do_not_shrink_the_automatic_radius(module):
     X = np.random.default_rng(0).random((30, 3))
     table = rc.DecisionTable(np.r_[X, X + 1e-6], [0, 1] * 30, groups=[*range(30)] * 2)
     assert module.auto_radius(table) == pytest.approx(neighborhood.auto_radius(X), rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_complementary_search_skips_only_idle_attributes(seed):
+    rng = np.random.default_rng(seed)
+    cells = np.zeros((14, 24))
+    cells[:, rng.choice(24, 4, replace=False)] = rng.integers(0, 4, (14, 4))
+    table = rc.DecisionTable(cells, rng.integers(0, 2, 14))
+    options = {"radius": 0.7, "measure": "complementary"}
+    expected = rc.reference.neighborhood.reduct(table, **options)
+    assert rc.neighborhood.reduct(table, **options).order == expected.order

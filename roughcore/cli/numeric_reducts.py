@@ -1,5 +1,6 @@
 """roughcore reducts: the methods that take numbers uncut."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import roughcore as rc
@@ -34,10 +35,12 @@ def neighborhood_reduct(
 ) -> None:
     found = rc.neighborhood.reduct(table, **settings, n_threads=threads, progress=True)
     used = {name: value for name, value in found.parameters.items() if name != "measure"}
-    regions = [
-        rc.neighborhood.positive_region(table, part, **used, n_threads=threads, progress=True)
-        for part in (None, found)
-    ]
+    region = partial(
+        rc.neighborhood.positive_region, table, **used, n_threads=threads, progress=True
+    )
+    of_reduct = region(found)
+    keeps_region = settings["measure"] == "dependency" and used["precision"] == 1
+    regions = [of_reduct if keeps_region else region(), of_reduct]
     if settings["measure"] == "complementary":
         note("the complementary search often keeps too few attributes; dependency selects better")
     model = f"Neighborhoods: {used['metric']} distance, radius {used['radius']:.4g}"

@@ -20,11 +20,13 @@ from roughcore.neighborhood.approximations import check_precision, reaches_share
 from roughcore.neighborhood.conflicts import ConflictList
 from roughcore.neighborhood.geometry import Geometry
 from roughcore.neighborhood.granules import choose_radius
-from roughcore.neighborhood.measures import information, informations, shannon_from, without_each
+from roughcore.neighborhood.measures import information, informations, shannon_from
 from roughcore.neighborhood.separation import ThenBySeparation
 from roughcore.table import DecisionTable
 
 MEASURES = ("dependency", "complementary", "entropy")
+
+SMALL_GROUP = 4
 
 
 class _Goal:
@@ -150,11 +152,37 @@ def _ranks(counts: Array) -> Array:
     return np.unique(counts, return_inverse=True)[1]
 
 
+def _deciding_axes(space: Geometry, radius: float, report: Report) -> list[int]:
+    """All axes without which some neighborhood grows, and a few others.
+
+    A group of axes that can go without adding a pair of neighbors holds none.
+    """
+
+    def n_pairs(axes: Sequence[int]) -> int:
+        search = space.search(axes, radius)
+        return int(search.count()[search.places].sum())
+
+    def among(group: range) -> list[int]:
+        if len(group) <= SMALL_GROUP:
+            return list(group)
+        report("attributes tried", group.start, space.n_axes)
+        if n_pairs([*range(group.start), *range(group.stop, space.n_axes)]) == of_all:
+            return []
+        return among(group[: len(group) // 2]) + among(group[len(group) // 2 :])
+
+    if space.n_axes <= 4 * SMALL_GROUP:
+        return list(space.all)
+    of_all = n_pairs(space.all)
+    return among(space.all)
+
+
 def _complementary_reduct(space: Geometry, radius: float, report: Report) -> list[int]:
     """Algorithm 1 of Chen, Zhang, Tang and Yao (2020)."""
     nmi = _Information(space, radius, report)
-    rests = informations(space, without_each(space.all), space.n_axes, radius, report)
-    start = [axis for axis, rest in enumerate(rests) if rest < nmi.of_all]
+    deciding = _deciding_axes(space, radius, report)
+    others = ([other for other in space.all if other != axis] for axis in deciding)
+    rests = informations(space, others, len(deciding), radius, report)
+    start = [axis for axis, rest in zip(deciding, rests, strict=True) if rest < nmi.of_all]
     chosen = add_until_enough(nmi, space.n_axes, report, start)
     return prune_until_stable(
         chosen, sorted(chosen), lambda before, after: nmi.of(after) >= nmi.of(before), report
