@@ -101,3 +101,15 @@ def test_import(compare, tmp_path):
 
     compare.ours("import roughcore", importing("roughcore"), 1 / 1.5)
     compare.peer("import numpy", importing("numpy"))
+
+
+@pytest.mark.parametrize("n_rows", [25_000, 100_000])
+def test_growth_with_rows_where_missing_matches_anything(compare, n_rows):
+    rng = np.random.default_rng(0)
+    cells = rng.integers(0, 6, (n_rows, 16)).astype(float)
+    labels = cells[:, 1:10:2].sum(axis=1).astype(int) % 3
+    cells[rng.random(cells.shape) < 0.01] = np.nan
+    table = rc.DecisionTable(cells, labels, nominal="all")
+    work = f"all reducts, {n_rows:,} x 16, 1% missing that match anything"
+    found = compare.ours(work, lambda: classical.all_reducts(table, missing="any"))
+    assert classical.is_reduct(table, found[0], missing="any")

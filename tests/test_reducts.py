@@ -33,7 +33,7 @@ STRATEGIES = st.sampled_from(
 def test_exact_searches_equal_the_reference(table, meaning, n_threads, strategy, max_size):
     expected = reference.all_reducts(table, **meaning)
     options = meaning | {"n_threads": n_threads}
-    with mock.patch.multiple(search, **strategy):
+    with mock.patch.multiple(search, MOST_MISSING=1, **strategy):
         assert list(classical.all_reducts(table, **options)) == expected
         assert classical.count_reducts(table, **options) == len(expected)
         assert sorted(classical.iter_reducts(table, **options)) == sorted(expected)
@@ -142,6 +142,26 @@ def test_large_searches_agree_across_strategies_and_threads(shape):
     assert list(classical.iter_reducts(table, n_threads=1)) == list(
         classical.iter_reducts(table, n_threads=3)
     )
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("preserve", ["positive_region", "generalized_decision", "ordinary"])
+@pytest.mark.parametrize(("share", "most_copies"), [(0.01, 8), (0.04, 1), (0.2, 8)])
+def test_overlapping_blocks_give_what_all_pairs_do(preserve, share, most_copies):
+    rng = np.random.default_rng(2)
+    cells = rng.integers(0, 6, (1500, 12)).astype(float)
+    labels = (cells[:, :2].sum(axis=1) + (rng.random(1500) < 0.1)) % 3
+    cells[:, 1:][rng.random((1500, 11)) < share] = np.nan
+    table = rc.DecisionTable(cells, labels.astype(int), nominal="all")
+    found = []
+    for pair_work in (0, 30):
+        with (
+            mock.patch.multiple(search, PAIR_WORK=pair_work, MOST_MISSING=1),
+            mock.patch("roughcore.classical.symbolic.MOST_COPIES", most_copies),
+        ):
+            searches = classical.all_reducts, classical.discernibility_clauses
+            found.append([each(table, preserve=preserve, missing="any") for each in searches])
+    assert found[0] == found[1]
 
 
 @pytest.mark.kernel

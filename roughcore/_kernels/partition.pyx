@@ -17,6 +17,7 @@ from roughcore._kernels.memory cimport Buffer, Buffers, reserve
 import numpy as np
 
 include "refinement.pxi"
+include "covers.pxi"
 
 
 cdef class Partition:
@@ -97,6 +98,29 @@ cdef class Partition:
             key.n_digits += 1
             key.radix *= column.n_codes
         return result.split_by(&key, matrix.n_rows, n_threads)
+
+    def cover(self, CodeMatrix matrix, Py_ssize_t attribute, Py_ssize_t most_rows):
+        """As `refine`, but a missing value matches anything. Past `most_rows`, nothing is split."""
+        cdef Column column = matrix.columns[attribute]
+        cdef uint8_t[::1] memory = np.zeros((column.n_codes + 1) * (sizeof(Group) + 4), np.uint8)
+        cdef Group* groups = <Group*>&memory[0]
+        cdef int32_t* codes = <int32_t*>(groups + column.n_codes + 1)
+        cdef Blocks new = Blocks(NULL, NULL, NULL)
+        cdef Py_ssize_t block, n_rows = 0, n_blocks = 0
+        with nogil:
+            for block in range(self.n_blocks):
+                cover_block(self.blocks, block, column, groups, codes, new, &n_rows, &n_blocks)
+        if n_rows > most_rows:
+            return self
+        cdef Partition result = Partition(n_rows)
+        with nogil:
+            for block in range(self.n_blocks):
+                cover_block(
+                    self.blocks, block, column, groups, codes, result.blocks, &result.n_rows,
+                    &result.n_blocks,
+                )
+        result.blocks.starts[n_blocks] = n_rows
+        return result
 
     def distinct(self, CodeMatrix matrix, attributes, int n_threads):
         """Without the rows that repeat another of their block and label on these attributes."""

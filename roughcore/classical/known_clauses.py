@@ -42,11 +42,28 @@ class KnownClauses:
         turns = np.arange(min(size, int((stop - first).sum())))
         at = paired[turns * len(paired) // len(turns)]
         partners = first[at] + (turns * 7919 + len(self.clauses)) % (stop[at] - first[at])
-        self._learn(self._clauses_of(partition.rows[np.column_stack([at, partners])]))
+        pairs = partition.rows[np.column_stack([at, partners])]
+        if (allowed := self._conflicts.allowed) is not None:
+            labels = self._conflicts.labels[pairs[:, ::-1]].astype(np.uint64)
+            pairs = pairs[~(allowed[pairs, labels // 64] >> labels % 64 & 1).all(axis=1)]
+        clauses = self._clauses_of(pairs)
+        self._learn(clauses[clauses.any(axis=1)])
         self.work += 3 * partition.n_rows
+
+    def finds_conflict(self, partition: Partition, chosen: Mask, size: int = SAMPLE_SIZE) -> bool:
+        """Learn a clause that the chosen attributes miss, if the partition they leave has one."""
+        if not partition.n_rows:
+            return False
+        self.sample(partition, size)
+        if not self._symbolic.tolerant or len(self.unhit_by(chosen)):
+            return True
+        self.scan(partition, chosen, ~chosen)  # the sample met only pairs that may stay together
+        return len(self.unhit_by(chosen)) > 0
 
     def scan(self, partition: Partition, chosen: Mask, candidates: Mask) -> None:
         """Learn enough to judge every set of the chosen attributes and some candidates."""
+        if self._symbolic.tolerant:  # the kernel drops pairs that no attribute it sees tells apart
+            candidates = np.ones_like(candidates)
         new = self.new_clauses(partition, candidates, self.unhit_by(chosen))
         self._learn(new, absorbed=len(new) > len(self.clauses))
 

@@ -36,6 +36,8 @@ PROOF_WORK = 10_000_000_000
 MAX_DEPTH = 100
 MAX_RETRIES = 7
 FEW_GUESSES = 4
+MOST_MISSING = 0.1
+"""Where a larger share of the cells matches anything, blocks overlap too much to spare a scan."""
 
 
 class Region(NamedTuple):
@@ -59,7 +61,7 @@ class ReductSearch:
         self._report = report
         self._encoding = Encoding(len(symbolic.all))
         self.n_threads = symbolic.n_threads
-        # Tolerance classes are no partition, so those tables are scanned whole.
+        # With tolerance classes the core costs more than finding its clauses like any others.
         self.core = [] if symbolic.tolerant else conflicts.core
         self._everything = Region(
             np.zeros(len(symbolic.all), bool), np.ones(len(symbolic.all), bool)
@@ -67,6 +69,7 @@ class ReductSearch:
         self._everything.candidates[self.core] = False
         self._root = self._distinct(symbolic.refine(conflicts.whole, self.core), self._everything)
         self._scanned_whole = False
+        self._must_scan = symbolic.tolerant and symbolic.missing_share() > MOST_MISSING
 
     def rounds(
         self, max_size: int, *, store: bool = True, shortest: bool = False
@@ -140,11 +143,12 @@ class ReductSearch:
         if self._scanned_whole:
             yield region
             return
-        if chosen.any() and partition.count_conflicts() > 100 * partition.n_rows:
+        is_dense = chosen.any() and partition.count_conflicts() > 100 * partition.n_rows
+        if is_dense and not self._symbolic.tolerant:
             partition = self._distinct(partition, region)
         scan_work = PAIR_WORK * partition.count_conflicts() * (1 + int(candidates.sum()) // 64)
         worth_avoiding = scan_work > 8 * STEP_WORK + 20 * partition.n_rows
-        if worth_avoiding and not self._symbolic.tolerant and chosen.sum() < MAX_DEPTH:
+        if worth_avoiding and not self._must_scan and chosen.sum() < MAX_DEPTH:
             deadline = known.work + scan_work
             if self._guess_and_check(partition, region, bound, deadline):
                 yield region
@@ -165,10 +169,10 @@ class ReductSearch:
             for guess in guesses if are_all else guesses[:1]:
                 if guess in confirmed:
                     continue
-                left = self._symbolic.refine(partition, [a for a in guess if not region.chosen[a]])
-                known.work += 8 * partition.n_rows
-                if left.n_rows:
-                    known.sample(left, SAMPLE_SIZE << n_retries)
+                added, held = [a for a in guess if not region.chosen[a]], region.chosen.copy()
+                left, held[added] = self._symbolic.narrow(partition, added), True
+                known.work += 8 * partition.n_rows * (len(added) if self._symbolic.tolerant else 1)
+                if known.finds_conflict(left, held, SAMPLE_SIZE << n_retries):
                     self._report("clauses learned", len(known.clauses), None)
                     n_retries += not are_all
                     break
@@ -199,8 +203,9 @@ class ReductSearch:
         self, partition: Partition, region: Region, bound: Bound, scan_work: int
     ) -> Iterator[Region]:
         known, (chosen, candidates) = self._known, region
-        if not len(known.unhit_by(chosen)):
-            known.sample(partition)
+        if not len(known.unhit_by(chosen)) and not known.finds_conflict(partition, chosen):
+            yield region
+            return
         unhit = known.unhit_by(chosen) & masks.pack(candidates)
         branches = np.flatnonzero(masks.unpack(unhit[masks.sizes(unhit).argmin()], len(chosen)))
         # The last branch is the largest, so it gets the attribute that leaves the least.
@@ -219,7 +224,7 @@ class ReductSearch:
             else:
                 before = known.work
                 yield from self._explore(
-                    self._symbolic.refine(partition, [attribute]), child, bound
+                    self._symbolic.narrow(partition, [attribute]), child, bound
                 )
                 branch_work = known.work - before
 

@@ -14,6 +14,9 @@ from roughcore.table.decision_table import DecisionTable, check_table, code_matr
 
 MISSING = ("value", "any")
 
+MOST_COPIES = 8
+"""Of each row, on average, in overlapping blocks."""
+
 
 class Symbolic:
     """The chosen attributes, numbered from 0, ready for the kernels."""
@@ -38,8 +41,30 @@ class Symbolic:
         self.n_threads = resolve_threads(n_threads)
         self.tolerant = missing == "any" and any(column.has_missing for column in self.columns)
 
+    def missing_share(self) -> float:
+        counts = (np.count_nonzero(c.data == len(c.levels)) for c in self.columns)  # type: ignore[arg-type]
+        return float(sum(counts)) / (self.n_rows * len(self.columns))
+
     def refine(self, partition: Partition, attributes: Sequence[int]) -> Partition:
         return partition.refine(self.matrix, attributes, self.n_threads)
+
+    def narrow(self, partition: Partition, attributes: Sequence[int]) -> Partition:
+        """Mixed blocks that hold every pair which these attributes do not tell apart.
+
+        Where a missing value matches anything, blocks overlap, and may hold other pairs too.
+        """
+        if not self.tolerant:
+            return self.refine(partition, attributes)
+        gapped = [a for a in attributes if self.columns[a].has_missing]
+        partition = self.refine(partition, [a for a in attributes if a not in gapped])
+        most_rows = min(MOST_COPIES * self.n_rows, 2**30)
+        n_pairs = partition.count_conflicts()
+        for attribute in gapped:
+            finer = partition.cover(self.matrix, attribute, most_rows)
+            # With many missing values, the pairs that are repeated outnumber those that are parted.
+            if (n_left := finer.count_conflicts()) < n_pairs:
+                partition, n_pairs = finer, n_left
+        return partition
 
     def shared_blocks(self, rows: Array, attributes: Sequence[int]) -> Partition:
         """The blocks that hold several of these rows, each in the order given."""

@@ -38,7 +38,7 @@ def neighborhood_reduct(
     region = partial(
         rc.neighborhood.positive_region, table, **used, n_threads=threads, progress=True
     )
-    of_reduct = region(found)
+    of_reduct = region(attributes=found)
     keeps_region = settings["measure"] == "dependency" and used["precision"] == 1
     regions = [of_reduct if keeps_region else region(), of_reduct]
     if settings["measure"] == "complementary":
