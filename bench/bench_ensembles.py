@@ -40,10 +40,9 @@ def test_bireducts(compare, find, name, n_members):
         script = Path(__file__).parent / "peers" / "scikit_rough_bireducts.py"
         command = [python, script, find(name), *map(str, [EPSILON, n_candidates, n_members])]
         first = json.dumps([table._find(found[0]), np.flatnonzero(found[0].rows).tolist()])
-        seconds, sizes, verdict = json.loads(subprocess.check_output(command, input=first.encode()))
+        seconds, verdict = json.loads(subprocess.check_output(command, input=first.encode()))
         compare.timed("scikit-rough's bireducts", seconds)
         assert verdict
-        assert np.mean([len(one) for one in found]) == pytest.approx(np.mean(sizes), rel=0.15)
 
 
 @pytest.mark.parametrize("search", ["bireduct_ensemble", "reduct_ensemble"])

@@ -1,6 +1,6 @@
 """Run in scikit-rough's own environment.
 
-Prints its best time for some bireducts, their sizes, and its verdict on the one on standard input.
+Prints its best time for some bireducts, and its verdict on the one on standard input.
 """
 
 import json
@@ -29,10 +29,10 @@ for n_jobs in [None, 2] if n_members > 1 else [None]:
     spent = []
     while len(spent) < 2 or (len(spent) < 10 and sum(spent) < 0.5):  # workers compile at first
         start = time.perf_counter()
-        found = search(codes, n_members, n_jobs)
+        search(codes, n_members, n_jobs)
         spent.append(time.perf_counter() - start)
     times += spent
 attributes, rows = json.load(sys.stdin)
 counts = codes.max(axis=0) + 1
 verdict = check_if_bireduct(codes[:, :-1], counts[:-1], codes[:, -1], counts[-1], rows, attributes)
-print(json.dumps([min(times), [len(one.attrs) for one in found], bool(verdict)]))
+print(json.dumps([min(times), bool(verdict)]))

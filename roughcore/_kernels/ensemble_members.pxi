@@ -98,15 +98,17 @@ cdef void record_gains(Member* member, Py_ssize_t size) noexcept nogil:
     cdef State state = member.plan.classes
     cdef Entry* entries = <Entry*>append(&member.buffers[ENTRIES], size * sizeof(Entry))
     cdef Py_ssize_t i
-    cdef double impurity, gain
+    cdef double impurity
     cdef Score left
     for i in range(size if entries else 0):
+        entries[i] = Entry(member.index, member.deck[i], 0, 0)
+        if not member.plan.with_gains:
+            continue
         if i:
             state = refined(member, state, member.deck + i - 1, 1, 0)
         impurity = weigh_blocks(member, state)
         left = score(member, state, member.plan.columns[member.deck[i]], GINI, impurity >= 0, 0)
-        gain = max(impurity - left.loss, 0.0)
-        entries[i] = Entry(member.index, member.deck[i], gain, left.chance)
+        entries[i].gain, entries[i].chance = max(impurity - left.loss, 0.0), left.chance
 
 
 cdef bint prepare(Member* member, Plan* plan, Py_ssize_t index, Buffer* buffers) noexcept nogil:

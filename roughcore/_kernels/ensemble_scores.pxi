@@ -31,6 +31,7 @@ cdef struct Plan:
     bint is_adjusted      # for chance
     double goal
     double tie
+    bint with_gains
     Py_ssize_t n_candidates
     Py_ssize_t max_size
     uint64_t seed
@@ -63,8 +64,43 @@ cdef inline Py_ssize_t n_rows_of(State state) noexcept nogil:
     return state.blocks.starts[state.n_blocks]
 
 
+cdef inline uint64_t differing_bytes(uint64_t word, Py_ssize_t i) noexcept nogil:
+    """In the lowest bit of each byte, whether it differs from byte i."""
+    cdef uint64_t low = 0x7f7f7f7f7f7f7f7fULL
+    word ^= (word >> (8 * i) & 255) * 0x0101010101010101ULL
+    return (((word & low) + low) | word) >> 7
+
+
 cdef inline BlockList as_list(State state) noexcept nogil:
     return BlockList(state.blocks.rows, state.blocks.labels, state.blocks.starts, state.n_blocks)
+
+
+cdef inline Py_ssize_t compare_rows(
+    State state, Py_ssize_t block, Column column, Totals* totals
+) noexcept nogil:
+    """As `count_block` for Gini, on one of at most 8 rows: its codes and labels fit in words."""
+    cdef Py_ssize_t i, start = state.blocks.starts[block]
+    cdef Py_ssize_t n = state.blocks.starts[block + 1] - start
+    cdef const uint8_t* codes = <const uint8_t*>column.codes
+    cdef const int32_t* labels = state.blocks.labels + start
+    cdef uint64_t ones = 0x0101010101010101ULL, present = ones >> (64 - 8 * n)
+    cdef uint64_t cells = 0, runs = 0, run = 0, equal, others
+    cdef Py_ssize_t n_parts = 0, n_conflicts, total = 0
+    cdef double loss = 0
+    for i in range(n):
+        cells |= <uint64_t>codes[state.blocks.rows[start + i]] << (8 * i)
+        run += labels[i] != labels[i - (i > 0)]
+        runs |= run << (8 * i)
+    for i in range(n):
+        equal = present & ~differing_bytes(cells, i)
+        others = equal & differing_bytes(runs, i)
+        n_conflicts = others * ones >> 56
+        n_parts += (equal & ((1ULL << (8 * i)) - 1)) == 0
+        total += n_conflicts
+        loss += n_conflicts / <double><int>(equal * ones >> 56)
+    totals.loss += loss
+    totals.conflicts += total
+    return n_parts
 
 
 cdef Score score(
@@ -76,11 +112,15 @@ cdef Score score(
     cdef Totals totals = Totals(0, 0)
     cdef Py_ssize_t block, n_parts
     cdef double chance = 0
+    cdef bint may_compare = loss == GINI and column.width == 1
     for block in range(state.n_blocks):
-        n_parts = count_block(
-            as_list(state), block, column, loss, <int32_t*>(tallies + column.n_codes), tallies,
-            &totals,
-        )
+        if may_compare and state.blocks.starts[block + 1] - state.blocks.starts[block] <= 8:
+            n_parts = compare_rows(state, block, column, &totals)
+        else:
+            n_parts = count_block(
+                as_list(state), block, column, loss, <int32_t*>(tallies + column.n_codes), tallies,
+                &totals,
+            )
         if with_chance:
             chance += (n_parts - 1) * weights[block]
     return Score(totals.loss, totals.conflicts, chance)

@@ -13,6 +13,7 @@ class MemberSearch:
         is_adjusted: bool,
         goal: float,
         tie: float,
+        with_gains: bool,
         n_candidates: int,
         max_size: int,
         seed: int,

@@ -45,7 +45,8 @@ cdef class MemberSearch:
 
     def __init__(
         self, CodeMatrix matrix, conflicts, classes, *, Loss loss, bint is_adjusted, double goal,
-        double tie, Py_ssize_t n_candidates, Py_ssize_t max_size, uint64_t seed, int n_threads,
+        double tie, bint with_gains, Py_ssize_t n_candidates, Py_ssize_t max_size, uint64_t seed,
+        int n_threads,
     ):
         cdef const uint8_t[::1] zeros = np.zeros(len(classes.rows) + 1, np.uint8)
         cdef double[:, ::1] first_scores = np.empty((matrix.n_columns + 1, 3))
@@ -55,7 +56,7 @@ cdef class MemberSearch:
         self.plan = Plan(
             matrix.columns, matrix.n_columns, matrix.most_codes + 1, Column(&zeros[0], 1, 1, 1),
             state_of(conflicts), state_of(classes), scores, loss, is_adjusted, goal, tie,
-            n_candidates, max_size, seed, n_threads, False,
+            with_gains, n_candidates, max_size, seed, n_threads, False,
         )
         self.memory, self.n_threads = Buffers(N_BUFFERS * n_threads), n_threads
         with nogil:

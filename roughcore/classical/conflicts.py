@@ -33,8 +33,7 @@ class BlockConflicts:
         self.symbolic = symbolic
         self.labels = symbolic.decisions
         self.whole = whole_partition(self.labels)
-        mixed = symbolic.refine(self.whole, symbolic.all)
-        if preserve is not None and mixed.n_blocks:
+        if preserve is not None and (mixed := symbolic.refine(self.whole, symbolic.all)).n_blocks:
             labels = self.labels.astype(np.int64)
             kinds = np.repeat(_kinds_of_blocks(mixed, preserve), np.diff(mixed.starts))
             labels[mixed.rows] = labels.max() + 1 + kinds

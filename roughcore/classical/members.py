@@ -38,6 +38,7 @@ def find_members(
     random_state: int | None,
     n_threads: int | None,
     progress: Progress,
+    with_gains: bool = True,
     max_size: int | None = None,
     preserve: str = "positive_region",
 ) -> Members:
@@ -62,6 +63,7 @@ def find_members(
         is_adjusted=measure == "adjusted_gini",
         goal=0 if is_exact else tolerated_loss(conflicts, loss, epsilon),
         tie=TIE,
+        with_gains=with_gains,
         n_candidates=min(n_candidates, width),
         max_size=max_size,
         seed=seed,
