@@ -104,7 +104,13 @@ def bireduct(
         "random_state": random_state,
     }
     members = find_members(
-        table, 1, with_rows=True, with_gains=False, n_threads=n_threads, progress=progress, **parameters
+        table,
+        1,
+        with_rows=True,
+        with_gains=False,
+        n_threads=n_threads,
+        progress=progress,
+        **parameters,
     )
     found = member_at(members, 0, table.attributes, table.n_rows, "bireduct", parameters)
     assert isinstance(found, Bireduct)
