@@ -87,7 +87,7 @@ cdef void lower_bounds(
     while possible.choice:
         position = possible.tile * SHORTS + lowest_bit(possible.choice)
         possible.choice &= possible.choice - 1
-        total = exact_total(search, query, position, tree.width)
+        total = exact_total(search, query, position, tree.width, Sum(0, 0))
         if total >= walker.farthest[probe]:
             continue
         if total < walker.closest:

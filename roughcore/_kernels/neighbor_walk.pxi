@@ -63,6 +63,11 @@ cdef struct Search:
     Extras extras
 
 
+cdef struct Sum:
+    double total
+    Py_ssize_t width
+
+
 cdef struct Walker:
     uint32_t* cells               # [axis][probe], as twins
     Reach* reaches                # [stage][probe]
@@ -75,6 +80,7 @@ cdef struct Walker:
     Py_ssize_t seen               # the tile that was visited ahead of its turn
     double closest
     double farthest[PROBES]       # of the bounds
+    Sum sums[PROBES][32]          # exact, over the axes of the last stage that was in doubt
     char apart[128]
 
 
@@ -103,13 +109,13 @@ cdef void set_reach(
 
 
 cdef inline double exact_total(
-    const Search* search, Py_ssize_t query, Py_ssize_t position, Py_ssize_t width
+    const Search* search, Py_ssize_t query, Py_ssize_t position, Py_ssize_t width, Sum start
 ) noexcept nogil:
     cdef const Tree* tree = search.tree
     cdef Py_ssize_t a, row = tree.rows[position]
     cdef Py_ssize_t origin = tree.rows[search.positions[query]] if search.positions else 0
-    cdef double own, gap, total = 0
-    for a in range(width):
+    cdef double own, gap, total = start.total
+    for a in range(start.width, width):
         if search.positions:
             own = tree.axes[a].values[origin]
         else:
@@ -125,7 +131,7 @@ cdef inline double exact_total(
 cdef double exact_distance(
     const Search* search, Py_ssize_t query, Py_ssize_t position, Py_ssize_t width
 ) noexcept nogil:
-    cdef double total = exact_total(search, query, position, width)
+    cdef double total = exact_total(search, query, position, width, Sum(0, 0))
     return sqrt(total) if search.metric == EUCLIDEAN else total
 
 
@@ -154,17 +160,25 @@ cdef inline uint32_t not_skipped(
 
 
 cdef uint32_t rejected(
-    const Search* search, const Walker* walker, Py_ssize_t stage, int probe, Hit doubtful
+    const Search* search, Walker* walker, Py_ssize_t stage, int probe, Hit doubtful,
+    uint32_t summed,
 ) noexcept nogil:
+    """The points in `summed` were in doubt at an earlier stage, and go on from there."""
     cdef uint32_t too_far = 0
+    cdef Py_ssize_t width = search.widths[stage]
+    cdef double total
     cdef int lane
     while doubtful.choice:
         lane = lowest_bit(doubtful.choice)
         doubtful.choice &= doubtful.choice - 1
+        total = exact_total(
+            search, walker.queries[probe], doubtful.tile * SHORTS + lane, width,
+            walker.sums[probe][lane] if summed >> lane & 1 else Sum(0, 0),
+        )
+        walker.sums[probe][lane] = Sum(total, width)
         too_far |= <uint32_t>(
-            exact_distance(
-                search, walker.queries[probe], doubtful.tile * SHORTS + lane, search.widths[stage]
-            ) > walker.reaches[stage * PROBES + probe].radius
+            (sqrt(total) if search.metric == EUCLIDEAN else total)
+            > walker.reaches[stage * PROBES + probe].radius
         ) << lane
     return too_far
 
@@ -177,13 +191,14 @@ cdef inline void visit_tile(
     cdef uint32_t present = lanes_before(tree.n_items[0] - tile * SHORTS), any_left
     cdef uint32_t possible[PROBES]
     cdef uint32_t doubtful[PROBES]
+    cdef uint32_t summed[PROBES]
     cdef shorts_t totals[PROBES]
     cdef shorts_t points, gap
     cdef Reach* reaches = walker.reaches
     cdef Py_ssize_t stage, a, first_axis = 0
     cdef int p
     for p in range(PROBES):
-        totals[p] = spread(0)
+        totals[p], summed[p] = spread(0), 0
     for stage in range(search.n_stages):
         for a in range(first_axis, search.widths[stage]):
             points = load_shorts(cells + a * SHORTS)
@@ -215,7 +230,8 @@ cdef inline void visit_tile(
             return
         if doubtful[0] | doubtful[1] | doubtful[2] | doubtful[3]:
             for p in range(PROBES):
-                possible[p] ^= rejected(search, walker, stage, p, Hit(doubtful[p], tile))
+                possible[p] ^= rejected(search, walker, stage, p, Hit(doubtful[p], tile), summed[p])
+                summed[p] |= doubtful[p]
         for p in range(PROBES):
             reaches[p].hits[reaches[p].n_hits] = Hit(possible[p], tile)
             reaches[p].n_hits += possible[p] != 0
