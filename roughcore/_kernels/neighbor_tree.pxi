@@ -51,7 +51,9 @@ cdef struct Tree:
 
 
 cdef inline uint16_t cell_of(const Tree* tree, const Axis* axis, double value) noexcept nogil:
-    cdef double cell = value if axis.kind == NOMINAL else (value - axis.low) * tree.cells_per_unit
+    if axis.kind == NOMINAL:  # codes beyond the grid share its cells evenly
+        return <uint32_t><int32_t>value & TOP_CELL
+    cdef double cell = (value - axis.low) * tree.cells_per_unit
     return <uint16_t><int32_t>min(max(cell, 0.0), <double>TOP_CELL)
 
 

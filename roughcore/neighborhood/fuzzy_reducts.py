@@ -1,5 +1,6 @@
 """Fuzzy-rough QuickReduct (Jensen and Shen 2009)."""
 
+import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -25,6 +26,12 @@ FEW_ROWS = 700
 N_SAMPLES = 32
 PAIR_STEPS, TREE_STEPS = 60, 1500
 """What trying a pair costs beside a step for each candidate, and what a tree costs for a row."""
+
+
+def _refined(blocks: Array, values: Array) -> Array:
+    """The blocks, split by value. A search at radius 0 would visit every pair of equal rows."""
+    codes = np.unique(values, return_inverse=True)[1]
+    return np.unique(blocks * len(blocks) + codes, return_inverse=True)[1]
 
 
 class _Dependency:
@@ -62,9 +69,12 @@ class _Dependency:
         tied, stuck = sums >= sums.max() * (1 - TIE), waiting & (known == 0)
         if tied.sum() > 1 and stuck.any():
             n_equal = np.zeros(len(candidates), np.int64)
+            values, labels = self._space.points.values, self._space.labels
+            shared = functools.reduce(_refined, values[list(attributes)], np.zeros(len(known), int))
             for at in np.flatnonzero(tied):
-                search = self._space.around_rows([*attributes, int(candidates[at])], 0, stuck)
-                n_equal[at] = search.count(enemies_only=True)[search.places].sum()
+                blocks = _refined(shared, values[candidates[at]])
+                cells = _refined(blocks, labels)
+                n_equal[at] = (np.bincount(blocks)[blocks] - np.bincount(cells)[cells])[stuck].sum()
             yield n_equal - n_equal[tied].min()
 
     def _sums_with(self, axes: Sequence[int], candidates: Array, waiting: Mask) -> Array:

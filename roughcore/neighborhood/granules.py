@@ -8,7 +8,7 @@ import numpy as np
 from roughcore._common.capacity import ALWAYS_FITS, check_fits
 from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.space import Space
-from roughcore._common.types import Array, Attributes
+from roughcore._common.types import Array, Attributes, Mask
 from roughcore._kernels.neighbors import PointTree
 from roughcore.neighborhood.geometry import Geometry
 from roughcore.table import DecisionTable
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 BYTES_PER_PAIR = 13
 """At the peak: an index, and either the kernel's record of it or a wider index and a value."""
 
+RADIUS_SAMPLES = 400
 ROWS_PER_SAMPLE = 97
 MOST_SAMPLES = 4000
 AUTO_SHARE = 0.25
@@ -131,12 +132,28 @@ def auto_radius(
         )
 
 
+def _median_nearest(space: Space, report: Report) -> float:
+    """Far rows take longest, and only their number matters: a sample says where to stop looking."""
+
+    def distances(radius: float, wanted: Mask | None = None) -> Array:
+        search = space.around_rows(space.all, radius, wanted)
+        return search.nearest(report)[search.places]
+
+    if (step := space.n_rows // RADIUS_SAMPLES) >= ROWS_PER_SAMPLE:
+        sample = distances(math.inf, np.arange(space.n_rows) % step == 0)
+        cap = np.sort(sample)[len(sample) * 6 // 10]
+        if 2 * (sample < cap).sum() > len(sample):  # else many tie there
+            found = distances(cap)
+            if 2 * (found < cap).sum() > len(found):
+                return float(np.median(found))
+    return float(np.median(distances(math.inf)))
+
+
 def choose_radius(space: Space, groups: Array | None, report: Report) -> float:
     if groups is not None and len(firsts := np.unique(groups, return_index=True)[1]) > 1:
         points = space.points._replace(values=space.points.values.take(firsts, axis=1))
         space = Space(points, np.zeros(len(firsts), np.uint8), space.metric, space.n_threads)
-    search = space.around_rows(space.all, math.inf)
-    median = float(np.median(search.nearest(report)[search.places]))
+    median = _median_nearest(space, report)
     power = {"manhattan": 1, "euclidean": 0.5, "chebyshev": 0}[space.metric]
     share = min(AUTO_SHARE, math.pow(AUTO_ATTRIBUTES / max(space.n_axes, 1), power))
     return share * median if median < math.inf else 0.0

@@ -10,7 +10,7 @@ from roughcore._common.progress import Report
 from roughcore._common.selection import Selection
 from roughcore._common.wording import counted
 from roughcore.ranking import Ranking
-from roughcore.selection.rows import sample
+from roughcore.selection.rows import ROWS_PER_CLASS, sample
 from roughcore.selection.tuning import Judge
 from roughcore.table import DecisionTable, discretize
 
@@ -27,6 +27,7 @@ MOST_FOR_A_REDUCT = 100
 MOST_ROWS = 5000
 """For the methods that compare pairs of rows, or that draw small subtables anyway."""
 
+MOST_CLASSES = 100
 NULL_RUNS = 3
 MCFS_CELLS = 4e9
 """Beyond this many cells in all its trees, MCFS gives each attribute fewer than 100 subsets."""
@@ -91,6 +92,9 @@ class Proposer:
 
     def _top(self, method: str, tune: bool) -> tuple[list[int], Ranking]:
         table = self._sample if tune else self._table
+        if tune and len(table.classes) > MOST_CLASSES:  # a tree takes ten rows of each
+            rng = np.random.default_rng(self._seed)
+            table = sample(table, MOST_CLASSES * ROWS_PER_CLASS, rng)
         options: dict[str, object] = {"random_state": self._seed, **self._options}
         if tune and method == "mcfs":
             options |= _quick_mcfs(table)
