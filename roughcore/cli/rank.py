@@ -1,6 +1,9 @@
 """roughcore rank"""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,10 +12,11 @@ import typer
 import roughcore as rc
 from roughcore._common.wording import counted
 from roughcore.cli.output import AsJson, Threads, note, print_json, say
-from roughcore.cli.table_options import Cutting, takes_table
+from roughcore.cli.spark_input import opened_on_spark
+from roughcore.cli.table_options import Cutting, read, takes_table
 
 if TYPE_CHECKING:
-    from roughcore.table import DecisionTable
+    from roughcore.ranking.placement import Table
 
 Cutoff = Literal["permutation", "contrast", "fast", "two_means", "none"]
 MAX_EDGES = 10_000
@@ -22,9 +26,27 @@ def _count(help: str) -> Any:
     return typer.Option(min=1, metavar="N", help=help)
 
 
-@takes_table
+@contextmanager
+def _open(file: str, flags: dict[str, Any], options: dict[str, Any]) -> Iterator["Table"]:
+    """Checks the options before minutes of work, and turns the master into a session."""
+    if options["method"] == "mcfs" and any(map(options.get, ("reducts", "discretize", "bins"))):
+        raise ValueError("--reducts, --discretize and --bins go with --method random_reducts")
+    if options["method"] != "mcfs" and (options["balance"] or options["graph"]):
+        raise ValueError("--balance and --graph go with --method mcfs")
+    for path in (option for option in options.values() if isinstance(option, Path)):
+        folder = path.expanduser().absolute().parent
+        if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise ValueError(f"cannot write to {path}")
+    if options["spark"] is None:
+        yield read(file, **flags)
+    else:
+        with opened_on_spark(options["spark"], file, flags) as (table, options["spark"]):
+            yield table
+
+
+@partial(takes_table, opener=_open)
 def rank(
-    table: "DecisionTable",
+    table: "Table",
     *,
     method: Annotated[
         Literal["mcfs", "random_reducts"], typer.Option(help="How to rank.")
@@ -59,19 +81,19 @@ def rank(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
     threads: Threads = None,
+    spark: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MASTER",
+            help="Run on Spark: 'local[*]', spark://HOST:7077, yarn; auto under spark-submit. "
+            "FILE may then be a folder or a URL.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Rank the attributes, even tens of thousands, and select those that beat chance."""
     of_reducts = {"reducts": reducts, "discretization": discretize, "n_bins": bins}
     own: dict[str, Any] = {name: value for name, value in of_reducts.items() if value is not None}
-    if method == "mcfs" and own:
-        raise ValueError("--reducts, --discretize and --bins go with --method random_reducts")
-    if method != "mcfs" and (balance or graph):
-        raise ValueError("--balance and --graph go with --method mcfs")
-    for path in filter(None, (output, graph)):  # before minutes of work
-        folder = path.expanduser().absolute().parent
-        if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise ValueError(f"cannot write to {path}")
     if method != "mcfs" and table.continuous:
         how = (discretize or "equal_frequency").replace("_", " ")
         note(f"discretizing {counted(len(table.continuous), 'continuous column')} by {how}")
@@ -88,6 +110,7 @@ def rank(
         random_state=seed,
         n_threads=threads,
         progress=True,
+        spark=spark,
         **({"balance": balance} if method == "mcfs" else own),
     )
     selected = None if cutoff == "none" else ranking.selected

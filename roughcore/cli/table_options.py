@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 
 Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
+Opened = AbstractContextManager[Any]
 
 
 def _columns(help: str) -> Any:
@@ -65,18 +67,12 @@ def read(
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250.")] = None,
 ) -> "DecisionTable":
     from roughcore.table import read_table
-    from roughcore.table.names import Typed
 
-    def typed(values: list[str] | None) -> list[Typed] | None:
-        return [Typed(value) for value in values] if values else None
-
+    columns = {"nominal": nominal, "numeric": numeric, "index": index, "ignore": ignore}
     return read_table(
         file,
         decision=decision,
-        nominal="all" if nominal == ["all"] else typed(nominal),
-        numeric=typed(numeric),
-        index=typed(index),
-        ignore=typed(ignore),
+        **with_typed_names(columns),
         groups=groups,
         transpose=transpose,
         labels=labels,
@@ -86,6 +82,21 @@ def read(
         header=header,
         encoding=encoding,
     )
+
+
+def with_typed_names(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that list columns, as the library takes them."""
+    from roughcore.table.names import Typed
+
+    typed: dict[str, Any] = {
+        flag: [Typed(value) for value in flags[flag]] if flags[flag] else None
+        for flag in ("nominal", "numeric", "index", "ignore")
+    }
+    return flags | typed | ({"nominal": "all"} if flags["nominal"] == ["all"] else {})
+
+
+def _read_here(file: str, flags: dict[str, Any], options: dict[str, Any]) -> Opened:
+    return nullcontext(read(file, **flags))
 
 
 def _refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
@@ -100,10 +111,13 @@ def _refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
         taken.append(path)
 
 
-def takes_table(command: Callable[..., None]) -> Callable[..., None]:
+def takes_table(
+    command: Callable[..., None],
+    opener: Callable[[str, dict[str, Any], dict[str, Any]], Opened] = _read_here,
+) -> Callable[..., None]:
     """Replace a command's first parameter, the table, by the parameters of `read`.
 
-    Its options of type Path are its outputs.
+    Its options of type Path are its outputs. `opener` gets the file, its flags and those options.
     """
     file, *flags = inspect.signature(read).parameters.values()
     own = list(inspect.signature(command).parameters.values())[1:]
@@ -114,10 +128,11 @@ def takes_table(command: Callable[..., None]) -> Callable[..., None]:
             _refuse_overwriting(
                 [file, options["labels"]], [o for o in options.values() if isinstance(o, Path)]
             )
-            table = read(file, **{flag.name: options.pop(flag.name) for flag in flags})
-            for text in table.notes:
-                note(text)
-            command(table, **options)
+            said = {flag.name: options.pop(flag.name) for flag in flags}
+            with opener(file, said, options) as table:
+                for text in table.notes:
+                    note(text)
+                command(table, **options)
 
     parameters = [file, *own, *flags]
     with_file.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -1,15 +1,13 @@
 """How many of the ranked attributes to keep."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_number
 from roughcore._common.types import Array, Mask
-from roughcore.ranking.sampling import shuffled_labels
-from roughcore.table.columns import Column
-from roughcore.table.decision_table import DecisionTable
+from roughcore.table.cuts import Cuts
 
 CUTOFFS = ("permutation", "contrast", "fast", "two_means")
 
@@ -73,7 +71,7 @@ class Cutoff(NamedTuple):
     @classmethod
     def checked(
         cls,
-        table: DecisionTable,
+        cuts: Cuts | None,
         name: str | None,
         n_permutations: int | None,
         alpha: float,
@@ -95,9 +93,9 @@ class Cutoff(NamedTuple):
                 f"with {n_permutations} permutations no p-value can reach {alpha}; "
                 f"set n_permutations= to {int(np.ceil(1 / alpha)) - 1} or more"
             )
-        if name in ("permutation", "contrast") and table.cuts is not None and table.cuts.supervised:
+        if name in ("permutation", "contrast") and cuts is not None and cuts.supervised:
             raise ValueError(
-                f"this table was cut by {table.cuts.method}, which looks at the decision, so even "
+                f"this table was cut by {cuts.method}, which looks at the decision, so even "
                 "noise would pass a test; give the table as it was before discretize"
             )
         false_share = check_number("false_share", false_share, most=0.5)
@@ -113,23 +111,17 @@ class Cutoff(NamedTuple):
 
     def apply(
         self,
-        table: DecisionTable,
         scores: Array,
         observed: Callable[[], Array],
-        under_labels: Callable[[Array], Array],
-        with_columns: Callable[[list[Column]], Array],
-        rng: np.random.Generator,
+        shuffled: Callable[[], Iterable[Array]],
+        contrasted: Callable[[], Array],
     ) -> Verdict:
         """The functions give the method's evidence: as it is, shuffled, and with more columns."""
         if self.name is None:
             return Verdict()
         pvalues = None
         if self.name == "permutation":
-            runs = (
-                shuffled_labels(table._labels, table._parts.groups, rng)
-                for _ in range(self.n_permutations)
-            )
-            pvalues = _pvalues(observed(), map(under_labels, runs), self.false_share)
+            pvalues = _pvalues(observed(), shuffled(), self.false_share)
             pvalues[scores == 0] = 1
             support = pvalues <= self.alpha
             reason = (
@@ -137,7 +129,7 @@ class Cutoff(NamedTuple):
                 f"(the least p-value is {pvalues.min():.3g}, in {self.n_permutations:,} runs)"
             )
         elif self.name == "contrast":
-            evidence, d = with_columns(_contrasts(table, rng)), table.n_attributes
+            evidence, d = contrasted(), len(scores)
             support = (evidence[:d] > evidence[d:].max()) & (scores > 0)
             reason = "no attribute does better than the best shuffled copy of a column"
         else:
@@ -154,7 +146,7 @@ class Cutoff(NamedTuple):
         return Verdict(support, pvalues, None if support.any() else reason)
 
 
-def _pvalues(observed: Array, runs: Any, false_share: float) -> Array:
+def _pvalues(observed: Array, runs: Iterable[Array], false_share: float) -> Array:
     """Exact p-values, adjusted for all attributes (Westfall and Young 1993; Korn et al. 2004).
 
     The attribute of rank r is compared with each run's highest value, or with its
@@ -170,22 +162,3 @@ def _pvalues(observed: Array, runs: Any, false_share: float) -> Array:
     pvalues = np.empty(len(order))
     pvalues[order] = np.maximum.accumulate(n_reaching / n_runs)
     return pvalues
-
-
-def n_contrasts(n_attributes: int) -> int:
-    return max(n_attributes // 10, min(n_attributes, 100))
-
-
-def _contrasts(table: DecisionTable, rng: np.random.Generator) -> list[Column]:
-    """Shuffled copies of some columns. The values of a group move together."""
-    groups, copies = table._parts.groups, []
-    for position in rng.choice(table.n_attributes, n_contrasts(table.n_attributes), replace=False):
-        if groups is None:
-            rows = rng.permutation(table.n_rows)
-        else:
-            rows = np.empty(table.n_rows, dtype=np.intp)
-            places = rng.permutation(int(groups.max()) + 1)
-            rows[np.argsort(groups, kind="stable")] = np.argsort(places[groups], kind="stable")
-        column = table._columns[position]
-        copies.append(column._replace(data=column.data[rows]))
-    return copies

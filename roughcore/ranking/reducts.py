@@ -1,23 +1,25 @@
 """Random Reducts (Kruczyk et al. 2013)."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, random_generator
-from roughcore._common.progress import Progress, reporting
-from roughcore._common.rounds import Pace
-from roughcore._common.threads import resolve_threads
-from roughcore._common.types import Array
+from roughcore._common.progress import Progress
+from roughcore._common.types import Array, Name
 from roughcore._kernels.splits import score_splits
 from roughcore._kernels.subtables import count_reducts
 from roughcore.classical import TooManyReductsError, all_reducts, greedy_reduct
 from roughcore.classical.greedy import LOSSES
 from roughcore.ranking.cutoffs import Cutoff
+from roughcore.ranking.placement import Table, placed
 from roughcore.ranking.result import Ranking, Trace, mean_credit
+from roughcore.ranking.runs import Batch, Prepared, Runner, Sums, added, counting
 from roughcore.ranking.sampling import Design, check_classes, seed_from, subset_counts
-from roughcore.table.columns import Column
 from roughcore.table.cuts import SUPERVISED
 from roughcore.table.decision_table import DecisionTable, code_matrix, whole_partition
 from roughcore.table.discretization import as_symbols, check_method
@@ -31,8 +33,9 @@ MAX_REDUCTS = 1_000_000
 
 
 def random_reducts(
-    table: DecisionTable,
+    table: Table | Any,
     *,
+    decision: Name | None = None,
     n_subsets: int | None = None,
     subset_size: int | None = None,
     n_rows: int | None = None,
@@ -47,6 +50,7 @@ def random_reducts(
     random_state: int | None = 0,
     n_threads: int | None = None,
     progress: Progress = False,
+    spark: Any = None,
 ) -> Ranking:
     """Rank attributes by their FScore: the reducts that hold them, per subtable that does.
 
@@ -66,68 +70,58 @@ def random_reducts(
     cutoff, n_permutations, alpha, false_share, repeats
         As in `mcfs`, with 199 permutations by default. The FScore saturates even on noise, so
         tests look at how many more pairs of different classes an attribute separates than chance.
+    decision, spark
+        As in `mcfs`.
     """
-    n_classes = check_classes(table)
     check_choice("reducts", reducts, ("johnson", "all"))
     check_method(discretization, n_bins, "discretization")
-    d, groups = table.n_attributes, table._parts.groups
-    n_subsets, design = _design(table, n_subsets, subset_size, n_rows, reducts)
-    rule = Cutoff.checked(
-        table, cutoff, n_permutations, alpha, false_share, repeats, default_permutations=199
-    )
-    rng, n_threads = random_generator(random_state), resolve_threads(n_threads)
-    sampler = design.sampler(d, table._labels, groups, seed_from(rng), n_threads)
     if n_bins is None and discretization not in SUPERVISED:
         n_bins = DEFAULT_BINS
+    rng = random_generator(random_state)
+    with placed(table, decision, spark, n_threads, progress) as place:
+        table, d = place.table, place.table.n_attributes
+        n_classes = check_classes(table.classes, d)
+        n_subsets, design = _design(table.shape, n_subsets, subset_size, n_rows, reducts)
+        rule = Cutoff.checked(
+            table.cuts,
+            cutoff,
+            n_permutations,
+            alpha,
+            false_share,
+            repeats,
+            default_permutations=199,
+        )
+        work = Reducts(design, seed_from(rng), n_classes, reducts, discretization, n_bins)
+        trace = Trace(d, n_subsets, rng)
+        uncut = place.runner(design, n_subsets, 1, rng)
+        # Cuts that do not depend on the subtable are made once.
+        is_refitted = discretization == "max_discernibility" or (
+            discretization in SUPERVISED and design.max_rows < table.n_rows
+        )
+        runner = uncut if is_refitted else uncut.cut(discretization, n_bins)
 
-    def cut(columns: list[Column], labels: Array) -> list[Column]:
-        return as_symbols(columns, labels, discretization, n_bins, n_threads)
-
-    # Cuts that do not depend on the subtable are made once.
-    is_refitted = bool(table.continuous) and (
-        discretization == "max_discernibility"
-        or (discretization in SUPERVISED and design.max_rows < table.n_rows)
-    )
-    columns = table._columns if is_refitted else cut(table._columns, table._labels)
-
-    def count_one(index: int) -> Array:
-        ((attributes, rows, _),) = sampler.subtables(index, 1)
-        subtable = _subtable(table, [columns[a] for a in attributes], rows, cut)
-        counts = np.zeros((2, d), dtype=np.int64)
-        counts[0, attributes], counts[1, attributes] = _memberships(subtable, reducts, n_threads), 1
-        return counts
-
-    sums, trace, pace = np.zeros((2, d), dtype=np.int64), Trace(d, n_subsets, rng), Pace(n_threads)
-    matrix = None if is_refitted or reducts == "all" else code_matrix(columns)
-    classes = table._labels.astype(np.int32)
-    with reporting(progress) as report:
-        for stage in trace.stages:
-            for start, stop in pace.batches(*stage):
-                if matrix is None:
-                    sums += sum(map(count_one, range(start, stop)))
-                else:
-                    sums += count_reducts(matrix, sampler, classes, n_classes, start, stop)
-                report("subtables", stop, n_subsets)
-            trace.add(stage[1], mean_credit(*sums))
-        scores = mean_credit(*sums)
+        advance = counting(place.report, "subtables", n_subsets)
+        so_far = accumulate(runner.run(work, trace.stages, False, advance), added)
+        for (_, stop), total in zip(trace.stages, so_far, strict=True):
+            trace.add(stop, scores := mean_credit(*total.counts))
 
         @functools.cache
-        def evidence() -> Callable[[Array], Array]:
-            unbiased = table._columns if discretization in SUPERVISED else columns
-            return _separation(unbiased, n_threads)
+        def unbiased() -> Runner:
+            return _in_equal_bins(uncut if discretization in SUPERVISED else runner)
 
-        def under_labels(labels: Array) -> Array:
-            report("permutations", next(counter), rule.n_permutations)
-            return evidence()(labels)
+        def shuffled() -> Iterator[Array]:
+            advance = counting(place.report, "permutations", rule.n_permutations)
+            runs = unbiased().run_shuffled(Separation(), None, rule.n_permutations, rng, advance)
+            return map(Separation.evidence, runs)
 
-        counter = iter(range(rule.n_permutations))
+        def evidence(runner: Runner) -> Array:
+            return Separation.evidence(runner.measure(Separation()))
+
         verdict = rule.apply(
-            table,
             scores,
-            lambda: evidence()(table._labels),
-            under_labels,
-            lambda more: _separation(table._columns + more, n_threads)(table._labels),
-            rng,
+            lambda: evidence(unbiased()),
+            shuffled,
+            lambda: evidence(_in_equal_bins(uncut.with_contrasts(rng))),
         )
     parameters = {
         "n_subsets": n_subsets,
@@ -138,12 +132,13 @@ def random_reducts(
         "n_bins": n_bins,
         **rule.parameters(),
         "random_state": random_state,
+        **place.parameters(),
     }
     return Ranking(
         "random_reducts",
         table.attributes,
         scores,
-        sums[1],
+        total.counts[1],
         parameters,
         trace.order(scores),
         verdict,
@@ -152,13 +147,13 @@ def random_reducts(
 
 
 def _design(
-    table: DecisionTable,
+    shape: tuple[int, int],
     n_subsets: int | None,
     subset_size: int | None,
     n_rows: int | None,
     reducts: str,
 ) -> tuple[int, Design]:
-    n, d = table.shape
+    n, d = shape
     rows = min(DEFAULT_ROWS if n_rows is None else check_count("n_rows", n_rows, least=2), n)
     if rows > MAX_ROWS:
         raise ValueError(f"n_rows= takes at most {MAX_ROWS:,} rows for a subtable; got {rows:,}")
@@ -173,16 +168,55 @@ def _design(
     return n_subsets, Design(size, rows)
 
 
-def _subtable(
-    table: DecisionTable,
-    columns: list[Column],
-    rows: list[int],
-    cut: Callable[[list[Column], Array], list[Column]],
-) -> DecisionTable:
-    at = np.array(rows)
-    decision = table._parts.decision._replace(data=table._labels[at])
-    symbols = cut([column._replace(data=column.data[at]) for column in columns], decision.data)
-    return table._with(table._parts._replace(columns=symbols, decision=decision), None)
+@dataclass(frozen=True)
+class Reducts:
+    """Counts, for each attribute, the reducts that hold it and the subtables that do."""
+
+    design: Design
+    seed: int
+    n_classes: int
+    reducts: str
+    discretization: str
+    n_bins: int | None
+
+    def prepare(self, table: DecisionTable, n_threads: int) -> Prepared:
+        d, groups = len(table._columns), table._parts.groups
+        matrix = None if table.continuous or self.reducts == "all" else code_matrix(table._columns)
+
+        def under(labels: Array, detailed: bool) -> Batch:
+            sampler = self.design.sampler(d, labels, groups, self.seed, n_threads)
+            classes = labels.astype(np.int32)
+
+            def batch(start: int, stop: int) -> Sums:
+                if matrix is not None:
+                    return Sums(
+                        count_reducts(matrix, sampler, classes, self.n_classes, start, stop)
+                    )
+                counts = np.zeros((2, d), dtype=np.int64)
+                for index in range(start, stop):
+                    ((attributes, rows, _),) = sampler.subtables(index, 1)
+                    subtable = self._subtable(table, attributes, np.array(rows), labels, n_threads)
+                    counts[0, attributes] += _memberships(subtable, self.reducts, n_threads)
+                    counts[1, attributes] += 1
+                return Sums(counts)
+
+            return batch
+
+        return under
+
+    def _subtable(
+        self,
+        table: DecisionTable,
+        attributes: list[int],
+        rows: Array,
+        labels: Array,
+        n_threads: int,
+    ) -> DecisionTable:
+        decision = table._parts.decision._replace(data=labels[rows])
+        columns = [table._columns[position] for position in attributes]
+        columns = [column._replace(data=column.data[rows]) for column in columns]
+        symbols = as_symbols(columns, decision.data, self.discretization, self.n_bins, n_threads)
+        return table._with(table._parts._replace(columns=symbols, decision=decision), None)
 
 
 def _memberships(subtable: DecisionTable, reducts: str, n_threads: int) -> list[int]:
@@ -200,20 +234,34 @@ def _memberships(subtable: DecisionTable, reducts: str, n_threads: int) -> list[
     return list(every.attribute_counts.values())
 
 
-def _separation(columns: list[Column], n_threads: int) -> Callable[[Array], Array]:
-    """The share of the pairs of different classes that each column separates, less that of all."""
-    n = len(columns[0].data)
-    columns = as_symbols(columns, np.zeros(n, np.uint8), "equal_frequency", DEFAULT_BINS, n_threads)
-    matrix, everything = code_matrix(columns), np.arange(len(columns))
-    alike = np.array([(np.bincount(c.data).astype(float) ** 2).sum() for c in columns])
-    by_chance, step = (alike - n) / (n * (n - 1)), max(200_000_000 // n, 32)
+def _in_equal_bins(runner: Runner) -> Runner:
+    return runner.cut("equal_frequency", DEFAULT_BINS)
 
-    def separation(labels: Array) -> Array:
-        whole = whole_partition(labels)
-        parts = [everything[start : start + step] for start in range(0, len(columns), step)]
-        left = np.concatenate(
-            [score_splits(matrix, whole, p, LOSSES["johnson"], n_threads)[1] for p in parts]
-        )
-        return np.asarray(by_chance - left / (2 * whole.count_conflicts()))
 
-    return separation
+@dataclass(frozen=True)
+class Separation:
+    """Counts ordered pairs of rows: of any classes, and of different ones.
+
+    For each kind: those that each attribute leaves together, and last all of them.
+    """
+
+    def prepare(self, table: DecisionTable, n_threads: int) -> Prepared:
+        columns, n = table._columns, table.n_rows
+        matrix, step = code_matrix(columns), max(200_000_000 // n, 32)
+        parts = np.split(np.arange(len(columns)), range(step, len(columns), step))
+        alike = [*((np.bincount(column.data) ** 2).sum() - n for column in columns), n * (n - 1)]
+        by_chance = np.array(alike, dtype=np.int64)
+
+        def count(labels: Array) -> Sums:
+            whole = whole_partition(labels)
+            left = [score_splits(matrix, whole, p, LOSSES["johnson"], n_threads)[1] for p in parts]
+            conflicts = np.concatenate([*left, [2 * whole.count_conflicts()]])
+            return Sums(np.array([by_chance, conflicts.astype(np.int64)]))
+
+        return lambda labels, detailed: lambda start, stop: count(labels)
+
+    @staticmethod
+    def evidence(sums: Sums) -> Array:
+        """The share of the pairs of different classes that each separates, less that of all."""
+        by_chance, left = sums.counts[:, :-1] / np.maximum(sums.counts[:, -1:], 1)
+        return np.asarray(by_chance - left)

@@ -8,7 +8,8 @@ from roughcore._common.arguments import check_count
 from roughcore._common.types import Array
 from roughcore._common.wording import quoted
 from roughcore._kernels.sampling import Sampler
-from roughcore.table.decision_table import DecisionTable, check_table
+from roughcore.table.columns import Column
+from roughcore.table.decision_table import DecisionTable
 
 ENOUGH_BALANCED = 6
 """Balancing keeps this many of each class that has them: trees on fewer rows cannot split."""
@@ -83,6 +84,25 @@ def shuffled_labels(labels: Array, groups: Array | None, rng: np.random.Generato
     return np.where(is_pure[groups], own[groups], shuffled)
 
 
+def n_contrasts(n_attributes: int) -> int:
+    return max(n_attributes // 10, min(n_attributes, 100))
+
+
+def contrasts(table: DecisionTable, rng: np.random.Generator) -> list[Column]:
+    """Shuffled copies of some columns. The values of a group move together."""
+    groups, d, copies = table._parts.groups, len(table._columns), []
+    for position in rng.choice(d, n_contrasts(d), replace=False):
+        if groups is None:
+            rows = rng.permutation(table.n_rows)
+        else:
+            rows = np.empty(table.n_rows, dtype=np.intp)
+            places = rng.permutation(int(groups.max()) + 1)
+            rows[np.argsort(groups, kind="stable")] = np.argsort(places[groups], kind="stable")
+        column = table._columns[position]
+        copies.append(column._replace(data=column.data[rows]))
+    return copies
+
+
 def subset_counts(
     n_attributes: int,
     n_subsets: int | None,
@@ -100,17 +120,16 @@ def subset_counts(
     return n_subsets, size
 
 
-def check_classes(table: DecisionTable, most: float = np.inf) -> int:
-    check_table(table)
-    n_classes = int(table._labels.max()) + 1
+def check_classes(classes: Array, n_attributes: int, most: float = np.inf) -> int:
+    n_classes = len(classes)
     if n_classes < 2:
         raise ValueError(
-            f"every row has the class {quoted(table.classes[0])}; a ranking needs two classes"
+            f"every row has the class {quoted(classes[0])}; a ranking needs two classes"
         )
     if n_classes > most:
         raise ValueError(
             f"the table has {n_classes:,} classes, and this ranking takes at most {most:,}"
         )
-    if not table.n_attributes:
+    if not n_attributes:
         raise ValueError("the table has no attributes to rank")
     return n_classes

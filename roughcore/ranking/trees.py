@@ -1,23 +1,25 @@
 """Monte Carlo feature selection (Draminski et al. 2008)."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_number, random_generator
-from roughcore._common.progress import Progress, reporting
-from roughcore._common.rounds import Pace
-from roughcore._common.threads import resolve_threads
-from roughcore._common.types import Array
+from roughcore._common.progress import Progress
+from roughcore._common.types import Array, Name
 from roughcore._kernels.mcfs import ONE, Forest
 from roughcore.ranking import graph
-from roughcore.ranking.cutoffs import Cutoff, n_contrasts
+from roughcore.ranking.cutoffs import Cutoff
+from roughcore.ranking.placement import Table, placed
 from roughcore.ranking.result import Ranking, Trace, mean_credit
+from roughcore.ranking.runs import Batch, Prepared, Sums, added, counting
 from roughcore.ranking.sampling import (
     LEAST_BALANCED,
     Design,
     check_classes,
+    n_contrasts,
     seed_from,
     subset_counts,
 )
@@ -28,14 +30,14 @@ MAX_SUBSET_SIZE = 1000
 MAX_ROWS = 5000
 MAX_CLASSES = 1500
 TRAIN_PERCENT = 66
-LOOSE_EDGES = 8_000_000
 GAP = 1e-5
 """Values this close are tied; in a column that spans less than 1, closer in proportion."""
 
 
 def mcfs(
-    table: DecisionTable,
+    table: Table | Any,
     *,
+    decision: Name | None = None,
     n_subsets: int | None = None,
     subset_size: int | None = None,
     n_trees: int = 5,
@@ -53,6 +55,7 @@ def mcfs(
     random_state: int | None = 0,
     n_threads: int | None = None,
     progress: Progress = False,
+    spark: Any = None,
 ) -> Ranking:
     """Rank attributes by their relative importance in many C4.5 trees on random subsets of them.
 
@@ -79,8 +82,11 @@ def mcfs(
         With a chance of at most `alpha`, more than `false_share` of the selected are false.
     repeats : int
         Of the fast cutoff.
+    decision : name of a column
+        Of a Spark DataFrame, which is then ranked where it is. See `SparkTable`.
+    spark : SparkSession, or the URL of a master
+        Spread the subsets of a `DecisionTable` over this cluster. The result is the same.
     """
-    n_classes = check_classes(table, MAX_CLASSES)
     check_choice("node_score", node_score, ("gain_ratio", "gain"))
     n_trees = check_count("n_trees", n_trees, least=1)
     scoring = (
@@ -88,83 +94,46 @@ def mcfs(
         check_number("v", v, most=100),
         node_score == "gain_ratio",
     )
-    if n_rows is None:
-        n_rows = min(max(500, 10 * n_classes), MAX_ROWS)
-    elif check_count("n_rows", n_rows, least=8) > MAX_ROWS:
+    if n_rows is not None and check_count("n_rows", n_rows, least=8) > MAX_ROWS:
         raise ValueError(f"n_rows= takes at most {MAX_ROWS:,} rows for a tree; got {n_rows:,}")
-    d, groups = table.n_attributes, table._parts.groups
-    n_subsets, subset_size = subset_counts(
-        d, n_subsets, subset_size, min(round(d**0.5), MAX_SUBSET_SIZE)
-    )
-    rule = Cutoff.checked(
-        table, cutoff, n_permutations, alpha, false_share, repeats, default_permutations=20
-    )
-    rng, n_threads = random_generator(random_state), resolve_threads(n_threads)
-    design = Design(subset_size, n_rows, TRAIN_PERCENT, bool(balance))
-    seed, trace, pace = seed_from(rng), Trace(d, n_subsets, rng), Pace(n_threads)
-    n_contrasted = n_subsets * (d + n_contrasts(d)) // d
-    n_further = {"permutation": rule.n_permutations * n_subsets, "contrast": n_contrasted}
-    n_done, n_in_all = 0, n_subsets + n_further.get(rule.name or "", 0)
-
-    def forest_of(columns: list[Column]) -> Forest:
-        return Forest(describe(columns, n_rows), max(n_rows, LEAST_BALANCED * n_classes), n_threads)
-
-    def run(
-        forest: Forest,
-        n_attributes: int,
-        labels: Array,
-        stages: list[tuple[int, int]],
-        with_edges: bool,
-    ) -> Iterator[tuple[int, Array, Array, Array, Array]]:
-        nonlocal n_done
-        sampler, classes = (
-            design.sampler(n_attributes, labels, groups, seed, n_threads),
-            labels.astype(np.int32),
+    rng = random_generator(random_state)
+    with placed(table, decision, spark, n_threads, progress) as place:
+        table, d = place.table, place.table.n_attributes
+        n_classes = check_classes(table.classes, d, MAX_CLASSES)
+        n_rows = n_rows or min(max(500, 10 * n_classes), MAX_ROWS)
+        n_subsets, subset_size = subset_counts(
+            d, n_subsets, subset_size, min(round(d**0.5), MAX_SUBSET_SIZE)
         )
-        for stage in stages:
-            for start, stop in pace.batches(*stage):
-                yield (
-                    stop,
-                    *forest.run(
-                        sampler, classes, n_classes, start, stop, n_trees, *scoring, with_edges
-                    ),
-                )
-                n_done += stop - start
-                report("subsets", n_done, n_in_all)
+        rule = Cutoff.checked(
+            table.cuts, cutoff, n_permutations, alpha, false_share, repeats, default_permutations=20
+        )
+        design = Design(subset_size, n_rows, TRAIN_PERCENT, bool(balance))
+        trees = Trees(design, seed_from(rng), n_classes, n_trees, scoring)
+        trace = Trace(d, n_subsets, rng)
+        n_contrasted = n_subsets * (d + n_contrasts(d)) // d
+        n_further = {"permutation": rule.n_permutations * n_subsets, "contrast": n_contrasted}
+        advance = counting(place.report, "subsets", n_subsets + n_further.get(rule.name or "", 0))
+        runner = place.runner(design, n_subsets, n_trees, rng)
 
-    def importance(credit: Array, held: Array) -> Array:
-        return mean_credit(credit / ONE, held * n_trees) if normalize else credit / ONE
+        def importance(counts: Array) -> Array:
+            credit, held = counts.reshape(2, -1)
+            return mean_credit(credit / ONE, held * n_trees) if normalize else credit / ONE
 
-    def rerun(forest: Forest, n_attributes: int, labels: Array, count: int) -> Array:
-        sums = np.zeros((2, n_attributes), dtype=np.int64)
-        for _, credit, held, _, _ in run(forest, n_attributes, labels, [(0, count)], False):
-            sums += (credit, held)
-        return importance(*sums)
+        def contrasted() -> Array:
+            (sums,) = runner.with_contrasts(rng).run(trees, [(0, n_contrasted)], False, advance)
+            return importance(sums.counts)
 
-    forest, ends = forest_of(table._columns), {stop for _, stop in trace.stages}
-    sums, confusion = np.zeros((2, d), dtype=np.int64), np.zeros((n_classes, n_classes), np.int64)
-    edges = [np.empty((0, 2), dtype=np.int64)]
-    with reporting(progress) as report:
-        for stop, credit, held, tested, new_edges in run(
-            forest, d, table._labels, trace.stages, True
-        ):
-            sums += (credit, held)
-            confusion += tested
-            edges.append(new_edges)
-            if sum(map(len, edges)) > 2 * len(edges[0]) + LOOSE_EDGES:
-                edges = [graph.merged(edges)]
-            if stop in ends:
-                trace.add(stop, importance(*sums))
-        scores = importance(*sums)
+        so_far = accumulate(runner.run(trees, trace.stages, True, advance), added)
+        for (_, stop), total in zip(trace.stages, so_far, strict=True):
+            trace.add(stop, scores := importance(total.counts[: 2 * d]))
         verdict = rule.apply(
-            table,
             scores,
             lambda: scores,
-            lambda labels: rerun(forest, d, labels, n_subsets),
-            lambda more: rerun(
-                forest_of(table._columns + more), d + len(more), table._labels, n_contrasted
+            lambda: (
+                importance(sums.counts)
+                for sums in runner.run_shuffled(trees, n_subsets, rule.n_permutations, rng, advance)
             ),
-            rng,
+            contrasted,
         )
     parameters = {
         "n_subsets": n_subsets,
@@ -178,20 +147,53 @@ def mcfs(
         "v": v,
         **rule.parameters(),
         "random_state": random_state,
+        **place.parameters(),
     }
     names = table.attributes
     return Ranking(
         "mcfs",
         names,
         scores,
-        sums[1],
+        total.counts[d : 2 * d],
         parameters,
         trace.order(scores),
         verdict,
         trace.points,
-        (confusion, table.classes),
-        graph.Interdependencies(names, scores, edges),
+        (total.counts[2 * d :].reshape(n_classes, -1), table.classes),
+        graph.Interdependencies(names, scores, list(total.edges)),
     )
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Counts each attribute's credit, then its subsets; in detail, then the confusion matrix."""
+
+    design: Design
+    seed: int
+    n_classes: int
+    n_trees: int
+    scoring: tuple[float, float, bool]
+
+    def prepare(self, table: DecisionTable, n_threads: int) -> Prepared:
+        columns, groups, n_rows = table._columns, table._parts.groups, self.design.max_rows
+        most_rows = max(n_rows, LEAST_BALANCED * self.n_classes)
+        forest = Forest(describe(columns, n_rows), most_rows, n_threads)
+
+        def under(labels: Array, detailed: bool) -> Batch:
+            sampler = self.design.sampler(len(columns), labels, groups, self.seed, n_threads)
+            classes, settings = labels.astype(np.int32), (self.n_trees, *self.scoring, detailed)
+
+            def batch(start: int, stop: int) -> Sums:
+                credit, held, confusion, edges = forest.run(
+                    sampler, classes, self.n_classes, start, stop, *settings
+                )
+                if detailed:
+                    return Sums(np.concatenate([credit, held, confusion.ravel()]), (edges,))
+                return Sums(np.concatenate([credit, held]))
+
+            return batch
+
+        return under
 
 
 class Described(NamedTuple):

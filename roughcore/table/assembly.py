@@ -53,17 +53,13 @@ def assemble(
         "index": find_columns(index, positions, "index"),
         "ignore": find_columns(ignore, positions, "ignore"),
     }
-    roles = _roles(named, source.names)
+    roles = column_roles(named, source.names)
 
     decision_source, decision_at = _find_labels(source, positions, y, "y", "class")
     declared_role = None
     if decision_source is source:
         declared_role, roles[decision_at] = roles.get(decision_at), "decision"
-    if declared_role in ("index", "ignore"):
-        raise ValueError(
-            f"{quoted(source.names[decision_at])} is the decision, so it cannot be in "
-            f"{declared_role}=; name another column with decision="
-        )
+        check_decision_role(source.names[decision_at], declared_role)
     group_codes = None
     if groups is not None:
         groups_source, groups_at = _find_labels(source, positions, groups, "groups", "groups")
@@ -80,7 +76,7 @@ def assemble(
         source, {j for j, kind in kinds.items() if kind == "nominal"} | {*named["nominal"]}
     )
     columns = encode(source, kinds)
-    decision = _decision(decision_source, decision_at, trusted=declared_role == "nominal")
+    decision = decision_column(decision_source, decision_at, trusted=declared_role == "nominal")
     identifiers = [columns.pop(j) for j in kinds if kinds[j] is None and is_identifier(columns[j])]
     if identifiers:
         names = listed([column.name for column in identifiers])
@@ -149,7 +145,7 @@ def _refuse_infinite(source: Source, names: list[Name], values: Array) -> None:
         )
 
 
-def _roles(named: dict[str, list[int]], names: list[Name]) -> dict[int, str]:
+def column_roles(named: dict[str, list[int]], names: list[Name]) -> dict[int, str]:
     roles: dict[int, str] = {}
     for role, positions in named.items():
         for position in positions:
@@ -158,6 +154,14 @@ def _roles(named: dict[str, list[int]], names: list[Name]) -> dict[int, str]:
                     f"column {quoted(names[position])} is in both {roles[position]}= and {role}="
                 )
     return roles
+
+
+def check_decision_role(name: Name, role: str | None) -> None:
+    if role in ("index", "ignore"):
+        raise ValueError(
+            f"{quoted(name)} is the decision, so it cannot be in {role}=; "
+            "name another column with decision="
+        )
 
 
 def _find_labels(
@@ -193,7 +197,7 @@ def label_column(source: Source, position: int, role: str) -> Column:
     return column
 
 
-def _decision(source: Source, position: int, *, trusted: bool) -> Column:
+def decision_column(source: Source, position: int, *, trusted: bool) -> Column:
     column = label_column(source, position, "the decision")
     levels, name = column.levels, quoted(column.name)
     assert levels is not None

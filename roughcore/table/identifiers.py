@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
+from roughcore._common.types import Name
 from roughcore._common.wording import quoted
-from roughcore.table.columns import Column
+from roughcore.table.columns import Column, Kind
 
 LEAST_ROWS = 20
 NEARLY_ALL = 0.9
@@ -24,9 +25,7 @@ def is_identifier(column: Column) -> bool:
     ):
         return False
     if column.kind == "nominal" and column.levels is not None:
-        if len(column.levels) == n_rows:
-            return True
-        raise _in_doubt(column, f"has {len(column.levels):,} different values in {n_rows:,} rows")
+        return is_identifying_text(column.name, len(column.levels), n_rows)
 
     values = column.values()
     first, last = values.item(0), values.item(-1)
@@ -34,15 +33,32 @@ def is_identifier(column: Column) -> bool:
         return False
     if abs(last - first) == n_rows - 1 and (np.diff(values.astype(float)) ** 2 == 1).all():
         return True
-    named_so = _ID_NAME.fullmatch(str(column.name))
-    if named_so and not (values % 1).any() and len(np.unique(values)) == n_rows:
-        raise _in_doubt(column, "is named like an id and has a different integer in each row")
+    if is_named_like_an_id(column.name) and not (values % 1).any():
+        refuse_distinct_integers(column.name, len(np.unique(values)), n_rows)
     return False
 
 
-def _in_doubt(column: Column, reason: str) -> ValueError:
-    name = quoted(column.name)
+def is_identifying_text(name: Name, n_distinct: int, n_rows: int) -> bool:
+    if n_rows < LEAST_ROWS or n_distinct < NEARLY_ALL * n_rows:
+        return False
+    if n_distinct == n_rows:
+        return True
+    raise _in_doubt(name, "nominal", f"has {n_distinct:,} different values in {n_rows:,} rows")
+
+
+def is_named_like_an_id(name: Name) -> bool:
+    return bool(_ID_NAME.fullmatch(str(name)))
+
+
+def refuse_distinct_integers(name: Name, n_distinct: int, n_rows: int) -> None:
+    if n_distinct == n_rows:
+        reason = "is named like an id and has a different integer in each row"
+        raise _in_doubt(name, "numeric", reason)
+
+
+def _in_doubt(column: Name, kind: Kind, reason: str) -> ValueError:
+    name = quoted(column)
     return ValueError(
         f"column {name} {reason}, so it may only identify them; say what it is with "
-        f"index={name}, ignore=[{name}] or {column.kind}=[{name}]"
+        f"index={name}, ignore=[{name}] or {kind}=[{name}]"
     )

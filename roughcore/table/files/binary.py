@@ -86,3 +86,15 @@ def read_parquet(data: bytes) -> Source:
     except (arrow.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file is truncated or damaged ({error})") from None
     return table_source(frame)
+
+
+def count_parquet_cells(path: str) -> int:
+    """From the footer alone. 0 if this is no sound Parquet file."""
+    with open(path, "rb") as stream:
+        if stream.read(4) != PARQUET_START:
+            return 0
+        try:
+            footer = _library("pyarrow.parquet", "Parquet").read_metadata(stream)
+        except (ValueError, OSError):
+            return 0
+    return int(footer.num_rows * footer.num_columns)

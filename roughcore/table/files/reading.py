@@ -77,9 +77,7 @@ def read_table(
     separator, decimal, header, encoding
         For text, where these cannot be told or are told wrongly.
     """
-    separator = separator and _SEPARATOR_NAMES.get(separator, separator)
-    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise ValueError(f"separator must be one character, 'tab' or 'space'; got {separator!r}")
+    separator = check_separator(separator)
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
     header = True if transpose and header is None else header
@@ -89,19 +87,26 @@ def read_table(
             source = transposed(source)
         if source.from_file and not source.declared and header is None:
             refuse_stray_rows(source)
-        index = _name_columns(
+        index = name_columns(
             source, index, [nominal, numeric, ignore, decision], labels is not None
         )
         y: Any = decision
         if labels is not None:
             y, groups = _read_labels(source, index, labels, decision, groups, encoding)
         elif decision is None:
-            y = _default_decision(
+            y = default_decision(
                 source, [index, ignore, groups if isinstance(groups, str) else None]
             )
         return DecisionTable(
             source, y, nominal=nominal, numeric=numeric, index=index, ignore=ignore, groups=groups
         )
+
+
+def check_separator(separator: str | None) -> str | None:
+    separator = separator and _SEPARATOR_NAMES.get(separator, separator)
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise ValueError(f"separator must be one character, 'tab' or 'space'; got {separator!r}")
+    return separator
 
 
 @contextmanager
@@ -153,7 +158,7 @@ def _rseslib_pair(file: File) -> tuple[File, Path | None]:
     return file, None
 
 
-def _name_columns(
+def name_columns(
     source: Source, index: Attributes, options: list[Any], labelled: bool
 ) -> Attributes:
     """Name the unnamed columns. Returns the index, which a first unnamed column usually is."""
@@ -190,7 +195,7 @@ def _positions(source: Source) -> dict[Name, int]:
     return {name: position for position, name in enumerate(source.names)}
 
 
-def _default_decision(source: Source, taken: list[Attributes]) -> Name:
+def default_decision(source: Source, taken: list[Attributes]) -> Name:
     positions = _positions(source)
     if len(source.decisions) > 1:
         names = [source.names[position] for position in source.decisions]
@@ -242,7 +247,7 @@ def _read_labels(
     taken = groups if isinstance(groups, str) and groups not in source.names else None
     if taken is not None:
         groups = matched.column(find_column(taken, positions, "groups"))
-    decision = _default_decision(matched, [None, None, taken]) if decision is None else decision
+    decision = default_decision(matched, [None, None, taken]) if decision is None else decision
     return matched.column(find_column(decision, positions, "decision")), groups
 
 
