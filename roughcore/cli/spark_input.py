@@ -37,10 +37,8 @@ def opened_on_spark(master: str, file: str, flags: dict[str, Any]) -> Iterator[t
         spark_session(master) as session,
         read_spark_table(session, file, **options, progress=True) as spread,
     ):
-        note(
-            f"the cluster holds {counted(spread.n_rows, 'row')} of "
-            f"{counted(spread.n_attributes, 'attribute')}; the decision is {quoted(spread.decision)}"
-        )
+        rows, attributes = counted(spread.n_rows, "row"), counted(spread.n_attributes, "attribute")
+        note(f"the cluster holds {rows} of {attributes}; {quoted(spread.decision)} is the decision")
         yield spread, session
 
 

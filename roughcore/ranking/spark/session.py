@@ -6,7 +6,7 @@ import shutil
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any
 
@@ -66,6 +66,14 @@ def check_session(session: Any) -> Any:
 
 
 @contextmanager
+def without_pandas_warning() -> Iterator[None]:
+    """It is about converting to pandas, which the rankings do not ask of pyspark."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        yield
+
+
+@contextmanager
 def spark_session(spark: Any) -> Iterator[Any]:
     """A session as it is. For a master, one that lasts as long as the block."""
     if not isinstance(spark, str):
@@ -77,24 +85,40 @@ def spark_session(spark: Any) -> Iterator[Any]:
             f"'spark://host:7077' or 'yarn', or '{CONFIGURED}' under spark-submit"
         )
     require("pyspark")
-    with warnings.catch_warnings():
-        # pyspark warns about its support for pandas, which the rankings do not use.
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    if not _is_submitted():
+        check_java()
+    with without_pandas_warning():
         from pyspark import SparkContext
         from pyspark.sql import SparkSession
 
-        running = SparkContext._active_spark_context
-        if running is not None and spark not in (CONFIGURED, running.master):
-            raise ValueError(
-                f"a session on {running.master} is running, and a process can have only one; "
-                "pass that session as spark=, or stop it"
-            )
-        session = _start(spark) if running is None else SparkSession.builder.getOrCreate()
-    try:
-        yield session
-    finally:
-        if running is None:
-            session.stop()
+    running = SparkContext._active_spark_context
+    if running is None:
+        with ExitStack() as cleanup:
+            if SparkContext._gateway is None and not _is_submitted():
+                cleanup.callback(_end_java)
+            yield cleanup.enter_context(_start(spark))
+    elif spark in (CONFIGURED, running.master):
+        yield SparkSession.builder.getOrCreate()
+    else:
+        raise ValueError(
+            f"a session on {running.master} is running, and a process can have only one; "
+            "pass that session as spark=, or stop it"
+        )
+
+
+def _end_java() -> None:
+    """It would outlive the session, and hand these settings on to the caller's next one."""
+    from pyspark import SparkContext
+
+    gateway, SparkContext._gateway, SparkContext._jvm = SparkContext._gateway, None, None
+    if gateway is not None:
+        gateway.shutdown()
+        gateway.proc.communicate()  # it ends when its input does
+
+
+def _is_submitted() -> bool:
+    """Whether spark-submit started this process, and so has set everything up."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def _start(master: str) -> Any:
@@ -103,8 +127,7 @@ def _start(master: str) -> Any:
     builder, environment = SparkSession.builder, {}
     if master != CONFIGURED:
         builder = builder.master(master)
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # else spark-submit has set all this up
-        check_java()
+    if not _is_submitted():
         # Errors arrive as exceptions, and progress has its own bar.
         settings = {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": "false"}
         if master.startswith("local"):
@@ -114,7 +137,8 @@ def _start(master: str) -> Any:
     lent = {name: value for name, value in environment.items() if name not in os.environ}
     os.environ.update(lent)
     try:
-        return builder.getOrCreate()
+        with without_pandas_warning():
+            return builder.getOrCreate()
     except Exception as error:
         if "JAVA_GATEWAY_EXITED" in str(error):
             raise OSError(

@@ -16,7 +16,12 @@ from roughcore.ranking.spark import chunks
 from roughcore.ranking.spark.chunks import MAX_LEVELS, MAX_LEVELS_IN_ALL, Form, Tally
 from roughcore.ranking.spark.coding import Coding, Rules
 from roughcore.ranking.spark.jobs import Cluster, task
-from roughcore.ranking.spark.session import check_session, is_spark_frame, require
+from roughcore.ranking.spark.session import (
+    check_session,
+    is_spark_frame,
+    require,
+    without_pandas_warning,
+)
 from roughcore.table import identifiers
 from roughcore.table.assembly import check_decision_role, column_roles
 from roughcore.table.columns import Kind
@@ -85,7 +90,8 @@ class SparkTable:
 
         with reporting(progress) as report, ExitStack() as cleanup:
             cluster = Cluster(self._session, report, cleanup)
-            packed = cluster.run(lambda: frame.mapInArrow(pack, "chunk binary").rdd, "planning")
+            with without_pandas_warning():
+                packed = cluster.run(lambda: frame.mapInArrow(pack, "chunk binary").rdd, "planning")
             self._chunks = cluster.keep(packed)
             self.n_rows, tallies = self._survey(cluster, list(range(len(used))), as_words=False)
             if not self.n_rows:
