@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 import roughcore as rc
 from roughcore.cli import app, spark_input
 from roughcore.ranking.sampling import Design
-from roughcore.ranking.spark import blocks, chunks, files, shares
+from roughcore.ranking.spark import blocks, chunks, dealing, files, shares
 from roughcore.ranking.spark.coding import Rules
 from roughcore.ranking.spark.dealing import Deal, Layout
 
@@ -83,6 +83,24 @@ def test_equal_rows_are_spread_over_the_blocks():
     rows = pa.table({"a": np.arange(4000) % 2, "class": np.arange(4000) % 2})
     found = dealt(*read([rows]), Deal(0, 2, np.array([10, 10]), 4))
     assert [np.bincount(block._labels).tolist() for block in found] == [[200, 200]] * 4
+
+
+def test_rows_whose_hashes_collide_stay_apart(monkeypatch):
+    monkeypatch.setattr(dealing, "_scrambled", lambda words: words & np.uint64(1))
+    rows = pa.table({"a": np.arange(60) % 7, "class": np.arange(60) % 2})
+    deal = Deal(0, 1, np.ones(2, int), 1)
+    (one,), (other,) = (dealt(*read([part]), deal) for part in (rows, rows[::-1]))
+    assert cells_of(one) == cells_of(other)
+    assert Counter(cells_of(one)) == Counter(cells_of(rc.DecisionTable(rows, "class")))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [([1, 2], [1, 3]), ([0.5, 2], [1, None]), (["a", "b"], ["a", "c"])]
+)
+def test_rows_that_change_between_readings_are_refused(first, second):
+    (_, layout), (stored, _) = (read([pa.table({"a": a, "y": [0, 1]})]) for a in (first, second))
+    with pytest.raises(ValueError, match="'a' has changed"):
+        dealt(stored, layout, Deal(0, 1, np.ones(2, int), 1))
 
 
 def test_the_plan():

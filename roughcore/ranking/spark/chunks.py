@@ -205,9 +205,9 @@ def merged(first: Survey, second: Survey) -> Survey:
 
 def grouped(keys: Array) -> Iterator[tuple[int, Array]]:
     """Each key that occurs, and where."""
-    order = np.argsort(keys, kind="stable")
-    found, starts = np.unique(keys[order], return_index=True)
-    return zip(found.tolist(), np.split(order, starts[1:]), strict=False)
+    order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order].astype(np.int64), prepend=-1))
+    return zip(keys[order[starts]].tolist(), np.split(order, starts[1:]), strict=False)
 
 
 def hash_values(

@@ -27,24 +27,47 @@ class Coding(NamedTuple):
     high: float = 0
 
     def apply(self, cells: Column | Cells) -> Array:
-        _, kind, data, levels, _ = self.column
         if isinstance(cells, Column):
             if cells.levels is None:
                 return self._stored(cells.data)
-            return self._stored(np.append(cells.levels, [np.nan] * cells.has_missing))[cells.data]
+            known = np.append(cells.levels, [np.nan] * cells.has_missing)
+            return self._stored(known).take(cells.data)
+        _, kind, data, levels, has_missing = self.column
+        gap = [np.nan] * int(cells.codes.max() == len(cells.distinct))
         if kind == "nominal":
             assert levels is not None
-            codes = [self.meanings[cell] for cell in cells.distinct.to_pylist()]
-            return np.array([*codes, len(levels)]).astype(data.dtype).take(cells.codes)
-        numbers, words = np.append(cells.numbers, np.nan), np.flatnonzero(np.isnan(cells.numbers))
-        numbers[words] = [self.meanings[word] for word in cells.distinct.take(words).to_pylist()]
-        return self._stored(numbers if self.column.has_missing else numbers[:-1])[cells.codes]
+            if gap and not has_missing:
+                raise self._changed()
+            codes = [*self._meant(cells.distinct), len(levels)]
+            return np.array(codes).astype(data.dtype).take(cells.codes)
+        numbers, words = np.append(cells.numbers, gap), np.flatnonzero(np.isnan(cells.numbers))
+        numbers[words] = self._meant(cells.distinct.take(words))
+        return self._stored(numbers).take(cells.codes)
+
+    def _meant(self, cells: Any) -> list[Any]:
+        try:
+            return [self.meanings[cell] for cell in cells.to_pylist()]
+        except KeyError:
+            raise self._changed() from None
+
+    def _changed(self) -> ValueError:
+        """Spark computes a partition again if its copy is lost."""
+        return ValueError(
+            f"column {quoted(self.column.name)} has changed since it was first read; "
+            "write the DataFrame to Parquet, and rank that"
+        )
 
     def _stored(self, numbers: Array) -> Array:
-        _, _, data, levels, _ = self.column
+        _, _, data, levels, has_missing = self.column
         if levels is not None:
+            if not (np.isin(numbers, levels) | (has_missing & np.isnan(numbers))).all():
+                raise self._changed()
             return np.searchsorted(levels, numbers).astype(data.dtype)
+        if not has_missing and np.isnan(numbers).any():
+            raise self._changed()
         # One spelling each of zero and NaN, so that equal rows have equal bytes.
+        if not has_missing:
+            return np.asarray(numbers + 0, data.dtype)
         return np.asarray(np.where(np.isnan(numbers), np.nan, numbers + 0.0), data.dtype)
 
 

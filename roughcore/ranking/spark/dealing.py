@@ -89,11 +89,13 @@ def _scrambled(words: Array) -> Array:
 
 def _distinct(records: Array, counts: Array) -> tuple[Array, Array]:
     """Each record once, in an order that depends on nothing else."""
-    order = np.argsort(records.view(f"V{records.shape[1]}")[:, 0])
-    hashes = _hashes(records)[order]
-    is_new = np.ones(len(order), dtype=bool)
-    tied = np.flatnonzero(hashes[1:] == hashes[:-1]) + 1
-    is_new[tied] = (records[order[tied]] != records[order[tied - 1]]).any(axis=1)
+    order = np.argsort(_hashes(records))
+    is_new = np.diff(_hashes(records)[order], prepend=~_hashes(records)[order[:1]]) != 0
+    tied = np.flatnonzero(~is_new)
+    if not np.array_equal(records[order[tied]], records[order[tied - 1]]):  # hashes collide
+        order = np.argsort(records.view(f"V{records.shape[1]}")[:, 0])
+        order = order[np.argsort(_hashes(records)[order], kind="stable")]
+        is_new[tied] = (records[order[tied]] != records[order[tied - 1]]).any(axis=1)
     starts = np.flatnonzero(is_new)
     return records[order[starts]], np.add.reduceat(counts[order], starts)
 
@@ -123,7 +125,7 @@ class Deal(NamedTuple):
         for chunk in unpacked(rows):
             records = layout.records(chunk, self.seed)
             counts = np.ones(len(records), np.int64)
-            if len(np.unique(_hashes(records))) < len(records):
+            if not np.diff(np.sort(_hashes(records))).all():
                 records, counts = _distinct(records, counts)
             for bucket, at in grouped(_scrambled(_hashes(records)) % np.uint64(self.n_buckets)):
                 yield bucket, (records[at], counts[at])

@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -96,6 +98,9 @@ def spark_session(spark: Any) -> Iterator[Any]:
         with ExitStack() as cleanup:
             if SparkContext._gateway is None and not _is_submitted():
                 cleanup.callback(_end_java)
+            handler = signal.getsignal(signal.SIGINT)
+            if handler is not None and threading.current_thread() is threading.main_thread():
+                cleanup.callback(signal.signal, signal.SIGINT, handler)  # Spark sets its own
             yield cleanup.enter_context(_start(spark))
     elif spark in (CONFIGURED, running.master):
         yield SparkSession.builder.getOrCreate()

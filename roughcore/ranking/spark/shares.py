@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from roughcore._common.rounds import Pace
 from roughcore._common.types import Array
+from roughcore.ranking import graph
 from roughcore.ranking.runs import Advance, Prepared, Stages, Sums, added
 from roughcore.ranking.spark.jobs import Cluster
 
@@ -27,7 +28,9 @@ class Cost(NamedTuple):
     seconds: float
     """For one subset."""
     n_bytes: int
-    """Of the sums of a stage."""
+    """Of the counts of a stage."""
+    edge_bytes: float = 0
+    """For one subset."""
 
 
 def try_out(prepared: Prepared, labels: Array, n_subsets: int, detailed: bool, least: int) -> Cost:
@@ -38,7 +41,8 @@ def try_out(prepared: Prepared, labels: Array, n_subsets: int, detailed: bool, l
         sums = batch(start, stop)
         if (ended := time.perf_counter()) > deadline:
             break
-    return Cost(max(ended - began, 1e-6) / (stop - start), sums.counts.nbytes)
+    n, edge_bytes = stop - start, sum(edges.nbytes for edges in sums.edges)
+    return Cost(max(ended - began, 1e-6) / n, sums.counts.nbytes, edge_bytes / n)
 
 
 def task_sizes(n_subsets: int, cost: Cost, n_slots: int) -> list[int]:
@@ -73,15 +77,19 @@ def add_up_share(
         for stage, (start, stop) in enumerate(stages):
             start, stop = max(start, first + offset), min(stop, last + offset)
             if start < stop:
-                yield (run, stage), batch(start, stop)
+                yield (run, stage), _compact(batch(start, stop))
+
+
+def _compact(sums: Sums) -> Sums:
+    return sums._replace(edges=sums.edges and (graph.merged(list(sums.edges)),))
 
 
 def gather(
     cluster: Cluster, shares: Any, sizes: list[int], n_keys: int, cost: Cost, advance: Advance
 ) -> list[Sums]:
     """The sums by run and stage, from an RDD whose tasks have these numbers of subsets."""
-    if len(sizes) * cost.n_bytes > DRIVER_BYTES:
-        shares = shares.reduceByKey(added, min(n_keys, cluster.n_slots))
+    if len(sizes) * cost.n_bytes + sum(sizes) * cost.edge_bytes > DRIVER_BYTES:
+        shares = shares.reduceByKey(added, min(n_keys, cluster.n_slots)).mapValues(_compact)
     reached, n_told = [0, *accumulate(sizes)], 0
 
     def on_tasks(n_tasks: int) -> None:
