@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tables import generators
+from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 import roughcore as rc
@@ -19,6 +20,7 @@ from roughcore.ranking.sampling import Design
 from roughcore.ranking.spark import blocks, chunks, dealing, files, shares
 from roughcore.ranking.spark.coding import Rules
 from roughcore.ranking.spark.dealing import Deal, Layout
+from roughcore.ranking.trees import Trees
 
 
 def read(parts, from_file=False):
@@ -101,6 +103,29 @@ def test_rows_that_change_between_readings_are_refused(first, second):
     (_, layout), (stored, _) = (read([pa.table({"a": a, "y": [0, 1]})]) for a in (first, second))
     with pytest.raises(ValueError, match="'a' has changed"):
         dealt(stored, layout, Deal(0, 1, np.ones(2, int), 1))
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+def test_shuffling_within_blocks_is_a_five_percent_test(balanced):
+    def selects(seed):
+        cells = np.random.default_rng(seed).normal(size=(6, 240))
+        rows = pa.table({f"a{j}": cells[j] for j in range(6)} | {"y": np.arange(240) % 5 == 0})
+        tables = dealt(*read([rows]), Deal(seed, 1, np.array([6, 3] if balanced else [3, 3]), 3))
+        trees = Trees(Design(3, 40, 66, balanced), seed, 2, 2, (1, 1, True))
+        real = blocks.Job(trees, (), 3, [(0, 12)])
+
+        def best(job):
+            counts = np.zeros((len(job.runs), 12))
+            shared = [(block, (share, 2)) for block in enumerate(tables) for share in range(2)]
+            for (run, _), sums in job.add_up(shared):
+                counts[run] += sums.counts
+            assert (counts[:, 6:].sum(axis=1) == 12 * 3).all()
+            return (counts[:, :6] / np.maximum(counts[:, 6:], 1)).max(axis=1)
+
+        return best(real)[0] > best(real._replace(runs=range(19), seed=seed)).max()
+
+    with threadpool_limits(1):
+        assert 1 <= sum(map(selects, range(100))) <= 11
 
 
 def test_the_plan():
