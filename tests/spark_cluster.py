@@ -46,10 +46,12 @@ def close_status_pages(spark):
 
 
 @contextmanager
-def cluster():
+def cluster(is_timed=True):
     skip_without_spark()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        if not is_timed:  # Java starts in half the time without its optimizing compiler
+            patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
         with session.spark_session(MASTER) as spark:
             spark.sparkContext.parallelize([], 2).count()  # the workers are up by now
             close_status_pages(spark)

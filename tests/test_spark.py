@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 import roughcore as rc
 from roughcore.cli import app
 from roughcore.ranking import SparkTable, mcfs, random_reducts, read_spark_table
-from roughcore.ranking.spark import blocks, shares
+from roughcore.ranking.spark import blocks, mounted, shares
 
 # pyspark leaves its sockets to the garbage collector.
 pytestmark = pytest.mark.filterwarnings(
@@ -39,7 +39,7 @@ def test_the_demo_shape_under_spark_submit(tmp_path):
 
 @pytest.fixture(scope="module")
 def spark():
-    with spark_cluster.cluster() as session:
+    with spark_cluster.cluster(is_timed=False) as session:
         yield session
 
 
@@ -147,6 +147,18 @@ def test_the_same_rows_give_the_same_ranking_in_any_order_and_format(spark, spre
     result = CliRunner().invoke(app, ["rank", str(tmp_path), *flags])
     assert "the cluster holds 1,500 rows of 11 attributes; 'class' is the" in result.stderr
     assert json.loads(result.stdout)["ranking"] == found.to_frame().reset_index().to_dict("records")
+
+
+def test_parquet_that_tasks_read_themselves_gives_the_same(
+    spark, spread, rows, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(mounted, "PIECE_BYTES", 30_000)
+    path = tmp_path / "a [1] 100%.parquet"
+    rows.astype({"word": "category"}).to_parquet(path, row_group_size=400)
+    options = {"n_subsets": 20, "subset_size": 4, "cutoff": None}
+    with read_spark_table(spark, path) as table:
+        assert "Python" in table._chunks.toDebugString().decode().splitlines()[0]
+        assert_same(mcfs(table, **options), mcfs(spread, **options))
 
 
 @pytest.mark.usefixtures("small_blocks")

@@ -1,8 +1,7 @@
 """roughcore rank"""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -13,7 +12,7 @@ import roughcore as rc
 from roughcore._common.wording import counted
 from roughcore.cli.output import AsJson, Threads, note, print_json, say
 from roughcore.cli.spark_input import opened_on_spark
-from roughcore.cli.table_options import Cutting, read, takes_table
+from roughcore.cli.table_options import Cutting, Opened, read, takes_table
 
 if TYPE_CHECKING:
     from roughcore.ranking.placement import Table
@@ -26,8 +25,7 @@ def _count(help: str) -> Any:
     return typer.Option(min=1, metavar="N", help=help)
 
 
-@contextmanager
-def _open(file: str, flags: dict[str, Any], options: dict[str, Any]) -> Iterator["Table"]:
+def _open(file: str, flags: dict[str, Any], options: dict[str, Any], cleanup: ExitStack) -> Opened:
     """Checks the options before minutes of work, and turns the master into a session."""
     if options["method"] == "mcfs" and any(map(options.get, ("reducts", "discretize", "bins"))):
         raise ValueError("--reducts, --discretize and --bins go with --method random_reducts")
@@ -38,10 +36,9 @@ def _open(file: str, flags: dict[str, Any], options: dict[str, Any]) -> Iterator
         if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ValueError(f"cannot write to {path}")
     if options["spark"] is None:
-        yield read(file, **flags)
-    else:
-        with opened_on_spark(options["spark"], file, flags) as (table, options["spark"]):
-            yield table
+        return read(file, **flags)
+    table, options["spark"] = cleanup.enter_context(opened_on_spark(options["spark"], file, flags))
+    return table, None
 
 
 @partial(takes_table, opener=_open)

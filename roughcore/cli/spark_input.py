@@ -26,7 +26,7 @@ def opened_on_spark(master: str, file: str, flags: dict[str, Any]) -> Iterator[t
     path = os.path.expanduser(file)
     is_one_file = file == "-" or (os.path.exists(path) and not os.path.isdir(path))
     if is_one_file and (given or not _is_large(path)):
-        table = read(file, **flags)
+        table = read(file, **flags)[0]
         with spark_session(master) as session:
             yield table, session
         return

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -13,10 +13,11 @@ from roughcore.cli.output import note, one_message
 
 if TYPE_CHECKING:
     from roughcore.table import DecisionTable
+    from roughcore.table.files.original import Original
 
 
 Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
-Opened = AbstractContextManager[Any]
+Opened = tuple[Any, "Original | None"]
 
 
 def _columns(help: str) -> Any:
@@ -65,22 +66,18 @@ def read(
         ),
     ] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250.")] = None,
-) -> "DecisionTable":
-    from roughcore.table import read_table
+) -> "tuple[DecisionTable, Original]":
+    from roughcore.table.files.reading import Format, read_file
 
     columns = {"nominal": nominal, "numeric": numeric, "index": index, "ignore": ignore}
-    return read_table(
+    return read_file(
         file,
-        decision=decision,
+        Format(sheet, separator, decimal, header, encoding),
+        decision,
+        transpose,
+        labels,
+        groups,
         **with_typed_names(columns),
-        groups=groups,
-        transpose=transpose,
-        labels=labels,
-        sheet=sheet,
-        separator=separator,
-        decimal=decimal,
-        header=header,
-        encoding=encoding,
     )
 
 
@@ -95,11 +92,11 @@ def with_typed_names(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | typed | ({"nominal": "all"} if flags["nominal"] == ["all"] else {})
 
 
-def _read_here(file: str, flags: dict[str, Any], options: dict[str, Any]) -> Opened:
-    return nullcontext(read(file, **flags))
+def _read_here(file: str, flags: dict[str, Any], options: dict[str, Any], _: ExitStack) -> Opened:
+    return read(file, **flags)
 
 
-def _refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
+def refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
     taken = [Path(name).expanduser().resolve() for name in inputs if name]
     for output in outputs:
         path = output.expanduser().resolve()
@@ -113,26 +110,31 @@ def _refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
 
 def takes_table(
     command: Callable[..., None],
-    opener: Callable[[str, dict[str, Any], dict[str, Any]], Opened] = _read_here,
+    opener: Callable[[str, dict[str, Any], dict[str, Any], ExitStack], Opened] = _read_here,
 ) -> Callable[..., None]:
     """Replace a command's first parameter, the table, by the parameters of `read`.
 
-    Its options of type Path are its outputs. `opener` gets the file, its flags and those options.
+    Its options of type Path are its outputs. A parameter named `original` gets the file's cells.
+    `opener` gets the file, its flags, the other options, and a stack that the command's end closes.
     """
     file, *flags = inspect.signature(read).parameters.values()
-    own = list(inspect.signature(command).parameters.values())[1:]
+    wanted = inspect.signature(command).parameters
+    own = [parameter for parameter in list(wanted.values())[1:] if parameter.name != "original"]
 
     @functools.wraps(command)
     def with_file(file: str, **options: Any) -> None:
-        with one_message(file):
-            _refuse_overwriting(
+        with one_message(file), ExitStack() as cleanup:
+            refuse_overwriting(
                 [file, options["labels"]], [o for o in options.values() if isinstance(o, Path)]
             )
             said = {flag.name: options.pop(flag.name) for flag in flags}
-            with opener(file, said, options) as table:
-                for text in table.notes:
-                    note(text)
-                command(table, **options)
+            table, original = opener(file, said, options, cleanup)
+            if "original" in wanted:
+                options["original"] = original
+            del original  # it holds the whole file
+            for text in table.notes:
+                note(text)
+            command(table, **options)
 
     parameters = [file, *own, *flags]
     with_file.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -80,7 +80,7 @@ def random_reducts(
     rng = random_generator(random_state)
     with placed(table, decision, spark, n_threads, progress) as place:
         table, d = place.table, place.table.n_attributes
-        n_classes = check_classes(table.classes, d)
+        n_classes = check_classes(table)
         n_subsets, design = _design(table.shape, n_subsets, subset_size, n_rows, reducts)
         rule = Cutoff.checked(
             table.cuts,

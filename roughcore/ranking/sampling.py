@@ -1,6 +1,6 @@
 """What is drawn at random: subtables, and shuffled decisions. Replicates stay together."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from roughcore._common.wording import quoted
 from roughcore._kernels.sampling import Sampler
 from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
+
+if TYPE_CHECKING:
+    from roughcore.ranking.placement import Table
 
 ENOUGH_BALANCED = 6
 """Balancing keeps this many of each class that has them: trees on fewer rows cannot split."""
@@ -120,16 +123,16 @@ def subset_counts(
     return n_subsets, size
 
 
-def check_classes(classes: Array, n_attributes: int, most: float = np.inf) -> int:
-    n_classes = len(classes)
+def check_classes(table: "Table", most: float = np.inf) -> int:
+    n_classes = len(table.classes)
     if n_classes < 2:
         raise ValueError(
-            f"every row has the class {quoted(classes[0])}; a ranking needs two classes"
+            f"every row has the class {quoted(table.classes[0])}; a ranking needs two classes"
         )
     if n_classes > most:
         raise ValueError(
             f"the table has {n_classes:,} classes, and this ranking takes at most {most:,}"
         )
-    if not n_attributes:
+    if not table.n_attributes:
         raise ValueError("the table has no attributes to rank")
     return n_classes

@@ -99,7 +99,7 @@ def mcfs(
     rng = random_generator(random_state)
     with placed(table, decision, spark, n_threads, progress) as place:
         table, d = place.table, place.table.n_attributes
-        n_classes = check_classes(table.classes, d, MAX_CLASSES)
+        n_classes = check_classes(table, MAX_CLASSES)
         n_rows = n_rows or min(max(500, 10 * n_classes), MAX_ROWS)
         n_subsets, subset_size = subset_counts(
             d, n_subsets, subset_size, min(round(d**0.5), MAX_SUBSET_SIZE)

@@ -37,16 +37,22 @@ class Cells(NamedTuple):
 Chunk: TypeAlias = list[Column | Cells]
 
 
-def pack(
+def pack(*arguments: Any) -> Iterator[Any]:
+    """`packed`, for mapInArrow."""
+    import pyarrow as pa
+
+    for (chunk,) in packed(*arguments):
+        yield pa.record_batch([pa.array([chunk], pa.binary())], ["chunk"])
+
+
+def packed(
     parse: Callable[[Any], Any] | None,
     positions: list[int],
     forms: list[Form],
     decimal: str,
     batches: Iterable[Any],
-) -> Iterator[Any]:
-    """For mapInArrow. `parse` splits lines of text into columns, of which `positions` are kept."""
-    import pyarrow as pa
-
+) -> Iterator[tuple[bytes]]:
+    """`parse` splits lines of text into columns, of which `positions` are kept."""
     for rows in _joined(batches):
         columns = rows.columns if parse is None else parse(rows.column(0)).select(positions).columns
         if not len(columns[0]):
@@ -63,8 +69,7 @@ def pack(
             block = np.stack(list(group.values()))
             encoded = encode_numbers(list(group), block, "numeric", copy=False)
             chunk.update(zip(group, encoded, strict=True))
-        packed = pickle.dumps([chunk[j] for j in range(len(forms))], pickle.HIGHEST_PROTOCOL)
-        yield pa.record_batch([pa.array([packed], pa.binary())], ["chunk"])
+        yield (pickle.dumps([chunk[j] for j in range(len(forms))], pickle.HIGHEST_PROTOCOL),)
 
 
 def _joined(batches: Iterable[Any]) -> Iterator[Any]:

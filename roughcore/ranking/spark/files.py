@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from roughcore._common.arguments import check_choice
 from roughcore._common.progress import Progress, reporting
 from roughcore._common.types import Attributes, Name
 from roughcore._common.wording import counted, quoted
 from roughcore.ranking.spark.jobs import Cluster
+from roughcore.ranking.spark.mounted import Mounted
 from roughcore.ranking.spark.session import check_session
 from roughcore.ranking.spark.table import Lines, SparkTable
 from roughcore.table.sources import Source
@@ -42,9 +42,7 @@ def read_spark_table(
     from roughcore.table.files import reading
 
     check_session(spark)
-    separator = reading.check_separator(separator)
-    if decimal is not None:
-        check_choice("decimal", decimal, (".", ","))
+    separator = reading.Format(separator=separator, decimal=decimal).checked(False).separator
     with reporting(progress) as report, ExitStack() as cleanup:
         opening = partial(_open, spark, _address(os.fspath(path)), separator, decimal, header)
         frame, head = Cluster(spark, report, cleanup).run(opening, "opening")
@@ -89,7 +87,7 @@ def _open(
     if not head or (head[0].startswith(PARQUET_START) and b"\0" in b"".join(head)):
         frame = spark.read.parquet(path)
         frame = frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
-        return frame, Source(list(frame.columns), 0)
+        return Mounted.if_possible(frame), Source(list(frame.columns), 0)
     n_lines = min(HEAD_LINES, HEAD_BYTES // (max(map(len, head)) + 1))
     if len(head) == 6 < n_lines:
         head = [bytes(row[0]) for row in lines.head(n_lines)]

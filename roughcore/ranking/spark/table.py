@@ -16,6 +16,7 @@ from roughcore.ranking.spark import chunks
 from roughcore.ranking.spark.chunks import MAX_LEVELS, MAX_LEVELS_IN_ALL, Form, Tally
 from roughcore.ranking.spark.coding import Coding, Rules
 from roughcore.ranking.spark.jobs import Cluster, task
+from roughcore.ranking.spark.mounted import Mounted
 from roughcore.ranking.spark.session import (
     check_session,
     is_spark_frame,
@@ -69,7 +70,8 @@ class SparkTable:
         progress: Progress = False,
     ) -> None:
         lines = frame if isinstance(frame, Lines) else None
-        frame = lines.frame if lines else frame
+        files = frame if isinstance(frame, Mounted) else None
+        frame = frame.frame if lines or files else frame
         if not is_spark_frame(frame):
             raise TypeError(f"expected a Spark DataFrame, got {type(frame).__name__}")
         self._session = check_session(frame.sparkSession)
@@ -80,6 +82,7 @@ class SparkTable:
         kinds, decision_at = _kinds(names, decision, nominal, numeric, index, ignore)
         used = [*(at for at in kinds if at != decision_at), decision_at]
         self._names, self._kinds = [names[at] for at in used], [kinds[at] for at in used]
+        types = files and files.arrow_types(used)
         if lines is None:
             frame, forms = _selected(frame, used, self._names, self._kinds)
         else:
@@ -90,9 +93,14 @@ class SparkTable:
 
         with reporting(progress) as report, ExitStack() as cleanup:
             cluster = Cluster(self._session, report, cleanup)
-            with without_pandas_warning():
-                packed = cluster.run(lambda: frame.mapInArrow(pack, "chunk binary").rdd, "planning")
-            self._chunks = cluster.keep(packed)
+            if files and types:
+                self._chunks = cluster.keep(files.chunks(cluster, types, forms))
+            else:
+                with without_pandas_warning():
+                    packed = cluster.run(
+                        lambda: frame.mapInArrow(pack, "chunk binary").rdd, "planning"
+                    )
+                self._chunks = cluster.keep(packed)
             self.n_rows, tallies = self._survey(cluster, list(range(len(used))), as_words=False)
             if not self.n_rows:
                 raise ValueError("the table is empty: it has no rows")
