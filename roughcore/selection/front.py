@@ -8,7 +8,7 @@ from roughcore.ranking.sampling import check_classes, seed_from
 from roughcore.selection.checks import N_RANDOM_SUBSETS, cross_validate
 from roughcore.selection.choice import METHODS, Proposer
 from roughcore.selection.result import CheckedSelection
-from roughcore.table.decision_table import DecisionTable
+from roughcore.table.decision_table import DecisionTable, check_table
 
 DENDROGRAM_ROWS = 300
 
@@ -46,6 +46,7 @@ def select(
     >>> select(DecisionTable(X, [a ^ b for a, b, _ in X])).selected
     ['x0', 'x1']
     """
+    check_table(table)
     n_classes = check_classes(table)
     check_choice("method", method, METHODS)
     tune, check = check_flag("tune", tune), check_flag("check", check)
