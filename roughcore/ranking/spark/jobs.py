@@ -182,7 +182,10 @@ class _Watch:
                 self.is_starved = time.monotonic() > last_busy + PATIENCE_SECONDS
 
 
-def release(remove: Callable[[], object]) -> None:
-    """A session that has died holds nothing, and the error that says so must not be replaced."""
+def release(remove: Callable[..., object]) -> None:
+    """Waits, as Java prints a stack trace if a session stops in the middle of this.
+
+    A session that has died holds nothing, and the error that says so must not be replaced.
+    """
     with suppress(Exception):
-        remove()
+        remove(blocking=True)
