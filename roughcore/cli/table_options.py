@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 
 Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
+Opened = tuple[Any, "Original | None"]
 
 
 def _columns(help: str) -> Any:
@@ -66,11 +68,8 @@ def read(
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250.")] = None,
 ) -> "tuple[DecisionTable, Original]":
     from roughcore.table.files.reading import Format, read_file
-    from roughcore.table.names import Typed
 
-    def typed(values: list[str] | None) -> list[Typed] | None:
-        return [Typed(value) for value in values] if values else None
-
+    columns = {"nominal": nominal, "numeric": numeric, "index": index, "ignore": ignore}
     return read_file(
         file,
         Format(sheet, separator, decimal, header, encoding),
@@ -78,11 +77,23 @@ def read(
         transpose,
         labels,
         groups,
-        nominal="all" if nominal == ["all"] else typed(nominal),
-        numeric=typed(numeric),
-        index=typed(index),
-        ignore=typed(ignore),
+        **with_typed_names(columns),
     )
+
+
+def with_typed_names(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that list columns, as the library takes them."""
+    from roughcore.table.names import Typed
+
+    typed: dict[str, Any] = {
+        flag: [Typed(value) for value in flags[flag]] if flags[flag] else None
+        for flag in ("nominal", "numeric", "index", "ignore")
+    }
+    return flags | typed | ({"nominal": "all"} if flags["nominal"] == ["all"] else {})
+
+
+def _read_here(file: str, flags: dict[str, Any], options: dict[str, Any], _: ExitStack) -> Opened:
+    return read(file, **flags)
 
 
 def refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
@@ -97,10 +108,14 @@ def refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
         taken.append(path)
 
 
-def takes_table(command: Callable[..., None]) -> Callable[..., None]:
+def takes_table(
+    command: Callable[..., None],
+    opener: Callable[[str, dict[str, Any], dict[str, Any], ExitStack], Opened] = _read_here,
+) -> Callable[..., None]:
     """Replace a command's first parameter, the table, by the parameters of `read`.
 
     Its options of type Path are its outputs. A parameter named `original` gets the file's cells.
+    `opener` gets the file, its flags, the other options, and a stack that the command's end closes.
     """
     file, *flags = inspect.signature(read).parameters.values()
     wanted = inspect.signature(command).parameters
@@ -108,11 +123,12 @@ def takes_table(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_file(file: str, **options: Any) -> None:
-        with one_message(file):
+        with one_message(file), ExitStack() as cleanup:
             refuse_overwriting(
                 [file, options["labels"]], [o for o in options.values() if isinstance(o, Path)]
             )
-            table, original = read(file, **{flag.name: options.pop(flag.name) for flag in flags})
+            said = {flag.name: options.pop(flag.name) for flag in flags}
+            table, original = opener(file, said, options, cleanup)
             if "original" in wanted:
                 options["original"] = original
             del original  # it holds the whole file
