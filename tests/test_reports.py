@@ -162,6 +162,15 @@ def test_the_command_of_a_selection_has_the_table_s_flags(tmp_path, monkeypatch)
     assert run("select", "genes.csv", "--report", "genes.csv").exit_code == 2
 
 
+def test_the_command_of_a_ranking(page, examples):
+    found = answer("rank", examples / "wine.csv", "--subsets", 20, "--balance", "--report", page)
+    assert f"{len(found['selected'])} " in lead(page)
+    assert (
+        repetition(page)
+        == "roughcore rank wine.csv --subsets 20 --balance --seed 0 --report report.html"
+    )
+
+
 def test_files_of_one_name_are_told_apart(tmp_path, page):
     files = [tmp_path / folder / "labels.csv" for folder in ("first", "second")]
     for file in files:

@@ -1,6 +1,5 @@
 """roughcore rank"""
 
-import os
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 import roughcore as rc
 from roughcore._common.wording import counted
 from roughcore.cli.output import AsJson, Threads, note, print_json, say
+from roughcore.cli.reporting import Report, prepare_report
 from roughcore.cli.spark_input import opened_on_spark
 from roughcore.cli.table_options import Cutting, Opened, read, takes_table
 
@@ -31,10 +31,6 @@ def _open(file: str, flags: dict[str, Any], options: dict[str, Any], cleanup: Ex
         raise ValueError("--reducts, --discretize and --bins go with --method random_reducts")
     if options["method"] != "mcfs" and (options["balance"] or options["graph"]):
         raise ValueError("--balance and --graph go with --method mcfs")
-    for path in (option for option in options.values() if isinstance(option, Path)):
-        folder = path.expanduser().absolute().parent
-        if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise ValueError(f"cannot write to {path}")
     if options["spark"] is None:
         return read(file, **flags)
     table, options["spark"] = cleanup.enter_context(opened_on_spark(options["spark"], file, flags))
@@ -76,6 +72,7 @@ def rank(
         Path | None,
         typer.Option(metavar="FILE", help="MCFS: write the interdependencies as GraphML."),
     ] = None,
+    report: Report = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
     threads: Threads = None,
     spark: Annotated[
@@ -87,8 +84,10 @@ def rank(
         ),
     ] = None,
     as_json: AsJson = False,
+    context: typer.Context,
 ) -> None:
     """Rank the attributes, even tens of thousands, and select those that beat chance."""
+    origin = prepare_report(context)
     of_reducts = {"reducts": reducts, "discretization": discretize, "n_bins": bins}
     own: dict[str, Any] = {name: value for name, value in of_reducts.items() if value is not None}
     if method != "mcfs" and table.continuous:
@@ -115,6 +114,9 @@ def rank(
         ranking.to_csv(output)
     if graph:
         ranking.interdependencies.to_graphml(graph, selected or ranking.order[:100], top=MAX_EDGES)
+    if report:
+        local = table if isinstance(table, rc.DecisionTable) else None
+        rc.plot.report_ranking(ranking, report, table=local, origin=origin)
     if as_json:
         rows_of_frame = (
             ranking.to_frame().reset_index().head(top or table.n_attributes).to_dict("records")

@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 
 import typer
 
-from roughcore._common.writing import check_writable
-from roughcore.cli.table_options import refuse_overwriting
+from roughcore.cli.table_options import check_outputs
 
 if TYPE_CHECKING:
     from roughcore.plot.reports.page import Origin
@@ -32,10 +31,9 @@ def prepare_report(context: typer.Context) -> "Origin | None":
 
     report = Path(context.params["report"])
     inputs = {key: context.params[key] for key in INPUTS if context.params.get(key)}
-    refuse_overwriting(list(inputs.values()), [report])
+    check_outputs(list(inputs.values()), [report])
     if report.suffix.lower() not in ("", ".html", ".htm"):
         raise ValueError(f"a report is an HTML page, so {report} needs a name that ends in .html")
-    check_writable(report)
     require()
 
     paths = {key: _path(file) for key, file in inputs.items()}

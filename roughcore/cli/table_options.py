@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from roughcore._common.writing import check_writable
 from roughcore.cli.output import note, one_message
 
 if TYPE_CHECKING:
@@ -96,7 +97,8 @@ def _read_here(file: str, flags: dict[str, Any], options: dict[str, Any], _: Exi
     return read(file, **flags)
 
 
-def refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
+def check_outputs(inputs: list[str | None], outputs: list[Path]) -> None:
+    """Before the long work."""
     taken = [Path(name).expanduser().resolve() for name in inputs if name]
     for output in outputs:
         path = output.expanduser().resolve()
@@ -105,6 +107,7 @@ def refuse_overwriting(inputs: list[str | None], outputs: list[Path]) -> None:
             for other in taken
         ):
             raise ValueError(f"{output} is an input or another output; choose another name")
+        check_writable(output)
         taken.append(path)
 
 
@@ -124,7 +127,7 @@ def takes_table(
     @functools.wraps(command)
     def with_file(file: str, **options: Any) -> None:
         with one_message(file), ExitStack() as cleanup:
-            refuse_overwriting(
+            check_outputs(
                 [file, options["labels"]], [o for o in options.values() if isinstance(o, Path)]
             )
             said = {flag.name: options.pop(flag.name) for flag in flags}
