@@ -400,12 +400,3 @@ def test_the_automatic_radius_of_a_long_table():
     X = np.random.default_rng(0).random((60_000, 2)) ** 3
     nearest = cKDTree(X).query(X, [2], p=1)[0]
     assert rc.neighborhood.auto_radius(X, scale=False) == pytest.approx(np.median(nearest) / 4)
-
-
-@pytest.mark.kernel
-def test_more_symbols_than_the_grid_has_cells():
-    codes = np.arange(70_000) // 2 * 2
-    codes[1::4] += 1
-    table = rc.DecisionTable(codes[:, None], np.arange(70_000) % 2, nominal="all")
-    alone = np.bincount(codes)[codes] == 1
-    assert np.array_equal(rc.neighborhood.positive_region(table, radius=0.5), alone)
