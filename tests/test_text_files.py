@@ -92,7 +92,6 @@ VARIANTS = {
 @pytest.mark.parametrize("data", VARIANTS.values(), ids=VARIANTS)
 def test_variants_give_the_clean_table(data, chunked, monkeypatch):
     if chunked:
-        monkeypatch.setattr(cells, "LEAST_CHUNK_ROWS", 1)
         monkeypatch.setattr(cells, "CHUNK_BYTES", 100)
         monkeypatch.setattr(delimited, "CHUNK_BYTES", 100)
     assert contents(read(data)) == EXPECTED

@@ -1,4 +1,4 @@
-from enum import IntFlag
+from enum import IntEnum, IntFlag
 
 from roughcore._common.types import Array
 
@@ -17,3 +17,22 @@ def scan_records(
     comments: bytes,
     max_rows: int,
 ) -> tuple[int, Array, Array, tuple[int, int] | None]: ...
+
+class Reading(IntEnum):
+    SKIPPED = 0
+    INTEGERS = 1
+    REALS = 2
+    WORDS = 3
+
+class CellReader:
+    def __init__(self, text: bytes, separator: int, mark: int, gaps: list[bytes]) -> None: ...
+    def read(
+        self,
+        starts: Array,
+        readings: Array,
+        slots: Array,
+        integers: Array,
+        reals: Array,
+        words: Array,
+    ) -> Array: ...
+    def words(self, cells: Array) -> list[list[str]]: ...

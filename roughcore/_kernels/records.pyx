@@ -1,12 +1,18 @@
-"""One pass over delimited text, ahead of the parser, for what the parser would hide.
+"""Delimited text, in linear time: a scan of its rows, and then their cells.
 
-pandas pads a short row and reads 007 as 7 without a word. This finds where each row lies, stops
-at a ragged one, and notes for each column what its cells look like.
+The scan finds where each row lies, stops at a ragged one, and notes for each column what its cells
+look like, so that 007 is never read as 7.
 """
 
-from libc.stdint cimport int64_t, uint8_t
+cimport cython
+from libc.math cimport NAN, fma
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdio cimport snprintf
+from libc.stdlib cimport strtod
+from libc.string cimport memcmp, memcpy, memset
 
-from roughcore._kernels.memory cimport Buffers, append
+from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
+from roughcore._kernels.shorts cimport prefetch
 
 import numpy as np
 
@@ -42,6 +48,10 @@ cdef inline bint closes_quote(const uint8_t* text) noexcept nogil:
     return text[0] == c'"' and text[1] != c'"'
 
 
+cdef inline bint ends_cell(uint8_t byte, uint8_t separator) noexcept nogil:
+    return byte == separator or byte == c"\n" or (separator == c" " and byte == c"\t")
+
+
 def scan_records(
     bytes text, Py_ssize_t position, Py_ssize_t size, uint8_t separator, Py_ssize_t width,
     bytes comments, Py_ssize_t max_rows,
@@ -51,9 +61,9 @@ def scan_records(
     A space as separator stands for any run of spaces and tabs. Blank rows are left out, and so are
     lines of another width that start with one of `comments`. It stops after max_rows + 1 rows.
 
-    Returns the number of lines; (start, stop, line) for each row; what was `Seen` in each column,
-    and last whether any row has empty cells past these; and None, or the line and width of the
-    first row that does not fit, with width -1 for a quote that is never closed.
+    Returns the number of lines; (start, stop, line) for each row; what was `Seen` in each column;
+    and None, or the line and width of the first row that does not fit, with width -1 for a quote
+    that is never closed.
     """
     cdef const uint8_t* data = text
     cdef Py_ssize_t start, cell, length, column, n_filled, n_rows = 0
@@ -62,7 +72,7 @@ def scan_records(
     cdef int byte, classes
     for byte in range(256):
         classes_of[byte] = (
-            END if byte == separator or byte == c"\n" or (separator == c" " and byte == c"\t")
+            END if ends_cell(byte, separator)
             else DIGIT if c"0" <= byte <= c"9"
             else MARK if byte in b".,eE"
             else SIGN if byte in b"+-"
@@ -125,7 +135,6 @@ def scan_records(
                 with gil:
                     problem = (first_line, column)
                 break
-            seen[width] |= column > width
             for column in range(width):
                 seen[column] |= in_row[column]
             entry = <int64_t*>append(&rows.items[0], 24)
@@ -134,4 +143,7 @@ def scan_records(
             entry[0], entry[1], entry[2] = start, position, first_line
             n_rows += 1
     rows.check()
-    return line, rows.drain(np.int64).reshape(-1, 3), looks[0], problem
+    return line, rows.drain(np.int64).reshape(-1, 3), looks[0, :width], problem
+
+
+include "record_cells.pxi"

@@ -1,26 +1,24 @@
-"""The cells of scanned rows, parsed by pandas in chunks on threads."""
+"""The cells of scanned rows, parsed in chunks on threads."""
 
-import io
+import re
 from collections.abc import Collection
-from typing import Any
+from itertools import chain
 
 import numpy as np
 
 from roughcore._common.threads import map_threads, resolve_threads
-from roughcore._common.types import Array, Mask, Name
-from roughcore._kernels.records import Seen
+from roughcore._common.types import Array, Name
+from roughcore._kernels.records import CellReader, Reading, Seen
 from roughcore.table.files.layout import Layout
 from roughcore.table.sources import Source, Symbols
 from roughcore.table.symbols import MISSING_AMONG_NUMBERS, MISSING_ANYWHERE
 
-CHUNK_BYTES = 2**23
-LEAST_CHUNK_ROWS = 2000
-"""pandas spends time on each column of each chunk, so a wide table stays in one."""
+CHUNK_BYTES = 2**21
 
-_GAPS = sorted(
-    {"NaN", *MISSING_ANYWHERE}
-    | {spell(word) for word in MISSING_AMONG_NUMBERS for spell in (str, str.upper, str.title)}
-)
+_SPELLED = {spell(word) for word in MISSING_AMONG_NUMBERS for spell in (str, str.upper, str.title)}
+_GAPS = [word.encode() for word in (*MISSING_ANYWHERE, "NA", "NaN", *_SPELLED)]
+"""The commonest come first."""
+_QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
 
 
 def place(row: int, line: int) -> str:
@@ -28,80 +26,79 @@ def place(row: int, line: int) -> str:
 
 
 def read_cells(
-    text: bytes, rows: Array, looks: Array, layout: Layout, decimal: str, nominal: Collection[int]
+    text: bytes, rows: Array, seen: Array, layout: Layout, decimal: str, nominal: Collection[int]
 ) -> Source:
     """Columns of plain numbers become arrays, and all others keep their exact text."""
-    import pandas as pd
-
-    n_threads = resolve_threads(None)
-    step = max(LEAST_CHUNK_ROWS, len(rows) * CHUNK_BYTES // len(text))
-    spans = [slice(start, start + step) for start in range(0, len(rows), step)]
-    has_extra_cells, seen = bool(looks[-1]), looks[:-1]
-    is_text = (seen & Seen.TEXT > 0) | (seen & Seen.NUMBER == 0)
-    nominal = set(nominal)
-    is_text[list(nominal)] = True
-    forced = is_text & (seen & Seen.NUMBER > 0)
-    lines = rows[:, 2].copy()
+    reader = CellReader(text, ord(layout.separator), ord(decimal), _GAPS)
+    starts, lines = rows[:, 0].copy(), rows[:, 2].copy()
+    step = max(len(rows) * CHUNK_BYTES // len(text), 1)
     names: list[Name] = [name.replace("\n", " ") for name in layout.names or [""] * layout.width]
     source = Source(names, len(rows), from_file=True, owned=True, lines=lines)
     source.locate = lambda row: place(row, lines[row])
 
     def respell(positions: list[int]) -> dict[int, Symbols]:
-        again = read_cells(text, rows, looks, layout, decimal, positions).symbols
-        return {position: again[position]._replace(categorical=False) for position in positions}
+        readings = np.full(len(seen), Reading.SKIPPED, np.uint8)
+        readings[positions] = Reading.WORDS
+        _, symbols = _parse(reader, starts, step, readings)
+        return {position: _in_order(symbols[position]) for position in positions}
 
     source.respell = respell
-
-    def parse(span: slice) -> tuple[Mask, list[Any]]:
-        """Fill in the numbers. Returns the columns that came out otherwise, and the text."""
-        chunk = _join(text, rows[span])
-        gapped: list[Any] = np.flatnonzero((seen & Seen.GAP > 0) & ~is_text).tolist()
-        # Each of these options slows pandas down, so it gets only those that the chunk needs.
-        frame = pd.read_csv(
-            io.BytesIO(chunk),
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            decimal=decimal,
-            header=None,
-            usecols=range(layout.width) if has_extra_cells else None,
-            dtype=dict.fromkeys(np.flatnonzero(forced).tolist(), str) or None,
-            na_filter=bool(gapped),
-            na_values=dict.fromkeys(gapped, _GAPS) or None,
-            keep_default_na=False,
-            skipinitialspace=b'"' in chunk or (bool(gapped) and b" " in chunk),
-            low_memory=False,
-        )
-        kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])
-        failed = ~np.where(is_text, kinds == "O", np.isin(kinds, ["i", "f"])) & ~forced
-        for positions, block in () if failed.any() else source.numbers:
-            block[:, span] = frame.take(positions, axis=1).to_numpy().T
-        return failed, [frame[position] for position in np.flatnonzero(is_text).tolist()]
-
-    while True:  # again, if a column's words were not all missing values, or were read as booleans
-        is_real = seen & (Seen.FRACTION | Seen.GAP) > 0
-        source.numbers = [
-            (positions, np.empty((len(positions), len(rows)), dtype))
-            for dtype, chosen in ((np.int64, ~is_real), (np.float64, is_real))
-            if (positions := np.flatnonzero(chosen & ~is_text).tolist())
-        ]
-        failures, texts = zip(*map_threads(parse, spans, n_threads), strict=True)
-        if not (failed := np.any(failures, axis=0)).any():
-            break
-        is_text |= failed
-        forced |= failed
-
-    def factorize(parts: tuple[Any, ...]) -> Symbols:
-        declared = parts[0].name in nominal
-        codes, levels = pd.factorize(pd.concat(parts, ignore_index=True), sort=declared)
-        return Symbols(codes, np.array(levels, dtype=object), declared)
-
-    columns = map_threads(factorize, list(zip(*texts, strict=True)), min(n_threads, len(spans)))
-    source.symbols = dict(zip(np.flatnonzero(is_text).tolist(), columns, strict=True))
+    readings = np.full(len(seen), Reading.INTEGERS, np.uint8)
+    readings[seen & int(Seen.FRACTION | Seen.GAP) > 0] = Reading.REALS
+    readings[seen & int(Seen.TEXT | Seen.NUMBER) != Seen.NUMBER] = Reading.WORDS
+    readings[list(nominal)] = Reading.WORDS
+    source.numbers, source.symbols = _parse(reader, starts, step, readings)
+    for position in nominal:
+        source.symbols[position] = _in_order(source.symbols[position])._replace(categorical=True)
     return source
 
 
-def _join(text: bytes, rows: Array) -> bytes:
-    """These rows, without the blank lines and comments between them."""
-    starts, stops = rows[:, 0], rows[:, 1]
-    breaks = np.flatnonzero(starts[1:] != stops[:-1]) + 1
-    runs = zip(starts[np.r_[0, breaks]], stops[np.r_[breaks - 1, -1]], strict=True)
-    return b"".join([text[start:stop] for start, stop in runs])
+def _parse(
+    reader: CellReader, starts: Array, step: int, readings: Array
+) -> tuple[list[tuple[list[int], Array]], dict[int, Symbols]]:
+    """The numbers and the symbols of a `Source`. A thread takes `step` rows at a time."""
+    n_threads = resolve_threads(None) if len(starts) > step else 1
+    integers, reals, words = (
+        np.flatnonzero(readings == int(reading)).tolist()
+        for reading in (Reading.INTEGERS, Reading.REALS, Reading.WORDS)
+    )
+    # A table keeps only the reals, so these have memory of their own.
+    blocks = [np.empty((len(at), len(starts)), np.int64) for at in (integers, reals, words)]
+    slots = np.zeros(len(readings), np.intp)
+    for positions in (integers, reals, words):
+        slots[positions] = range(len(positions))
+
+    def read(first: int) -> Array:
+        span = slice(first, first + step)
+        return reader.read(starts[span], readings, slots, *(block[:, span] for block in blocks))
+
+    failed = np.any(map_threads(read, range(0, len(starts), step), n_threads), axis=0)
+    if failed.any():  # their words were not all missing values
+        blocks.clear()
+        return _parse(reader, starts, step, np.where(failed, np.uint8(Reading.WORDS), readings))
+
+    width = max(len(readings) * step // len(starts) // 4, 1)
+    parts = [blocks[2][first : first + width] for first in range(0, len(words), width)]
+    spellings = chain.from_iterable(map_threads(reader.words, parts, n_threads))
+    numbers = [(integers, blocks[0]), (reals, blocks[1].view(float))]
+    symbols = dict(zip(words, map(_unquoted, blocks[2], spellings), strict=True))
+    return [pair for pair in numbers if pair[0]], symbols
+
+
+def _unquoted(codes: Array, cells: list[str]) -> Symbols:
+    if '"' in "".join(cells):
+        cells = [
+            found[1].replace('""', '"') + cell[found.end() :]
+            if (found := _QUOTED.match(cell))
+            else cell
+            for cell in cells
+        ]
+        code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        if len(code_of) < len(cells):
+            codes, cells = np.array([code_of[cell] for cell in cells])[codes], list(code_of)
+    return Symbols(codes, np.array(cells, dtype=object))
+
+
+def _in_order(column: Symbols) -> Symbols:
+    order = np.array(sorted(range(len(column.levels)), key=column.levels.tolist().__getitem__))
+    return Symbols(order.argsort()[column.codes], column.levels[order])

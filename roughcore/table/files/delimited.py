@@ -88,7 +88,7 @@ def _scan(text: bytes, layout: Layout) -> tuple[Array, Array]:
         )
         bounds.append(text.find(b"\n", reach) + 1 or len(text))
     separator, line, problem = ord(layout.separator), text.count(b"\n", 0, layout.start) + 1, None
-    parts, seen = [np.empty((0, 3), np.int64)], np.zeros(layout.width + 1, np.uint8)
+    parts, seen = [np.empty((0, 3), np.int64)], np.zeros(layout.width, np.uint8)
     for n_lines, part, looks, problem in map_threads(
         lambda span: scan_records(text, *span, separator, layout.width, comments, max_rows),
         list(pairwise(bounds)),
