@@ -1,5 +1,5 @@
 # The balls whose surfaces are near a point. Neighbors in the order of splitting are close in space,
-# so a box around each block of them rules out most blocks.
+# so a box around each block of them, and around each block of boxes, rules out most.
 
 cdef inline void surface_gaps(
     const double* lows,
@@ -28,82 +28,111 @@ cdef inline void surface_gaps(
 
 
 def in_blocks(items):
-    """From (n, width) to (block, width, lane), with the last item repeated to fill its block."""
-    n_blocks = (len(items) + BLOCK - 1) // BLOCK
-    filled = items[np.minimum(np.arange(n_blocks * BLOCK), len(items) - 1)]
-    blocks = filled.reshape(n_blocks, BLOCK, items.shape[1])
-    return np.ascontiguousarray(blocks.transpose(0, 2, 1))
+    """From (n, width) to (block, width, lane), with zeros after the last item."""
+    n_full, n_left = divmod(len(items), BLOCK)
+    blocks = np.zeros((n_full + (n_left > 0), items.shape[1], BLOCK))
+    by_item = blocks.transpose(0, 2, 1)
+    by_item[:n_full] = items[:n_full * BLOCK].reshape(n_full, BLOCK, items.shape[1])
+    by_item[n_full:, :n_left] = items[n_full * BLOCK:]
+    return blocks
+
+
+cdef struct Tier:  # the balls, or the boxes around the blocks of the tier below
+    const double* lows
+    const double* highs
+    const double* radii
+    Py_ssize_t n
+
+
+cdef struct Nearest:
+    double gap
+    Py_ssize_t ball
 
 
 cdef class Surfaces:
-    cdef const double[:, :, ::1] centers, radii, lows, highs, box_radii
-    cdef Py_ssize_t n_balls
+    cdef Tier tiers[8]
+    cdef Py_ssize_t top, width
+    cdef list kept_alive
 
     def __init__(self, centers, radii):
-        self.n_balls = len(radii)
-        self.centers = centers = in_blocks(centers)
-        self.radii = radii = in_blocks(radii[:, None])
-        self.lows, self.highs = in_blocks(centers.min(axis=2)), in_blocks(centers.max(axis=2))
-        self.box_radii = in_blocks(radii.max(axis=2))
-
-    cdef void bound_blocks(self, const double* point, double* bounds) noexcept nogil:
-        cdef Py_ssize_t block
-        for block in range(self.lows.shape[0]):
-            surface_gaps(
-                &self.lows[block, 0, 0],
-                &self.highs[block, 0, 0],
-                &self.box_radii[block, 0, 0],
-                point,
-                self.lows.shape[1],
-                bounds + block * BLOCK,
+        lows, highs, radii = centers, centers, radii[:, None]
+        self.kept_alive, self.top, self.width = [], 0, centers.shape[1]
+        self.tiers[0] = Tier(self.keep(centers), NULL, self.keep(radii), len(radii))
+        while len(radii) > BLOCK:
+            firsts = np.arange(0, len(radii), BLOCK)
+            lows, highs = np.minimum.reduceat(lows, firsts), np.maximum.reduceat(highs, firsts)
+            radii = np.maximum.reduceat(radii, firsts)
+            self.top += 1
+            self.tiers[self.top] = Tier(
+                self.keep(lows), self.keep(highs), self.keep(radii), len(radii)
             )
 
-    cdef Py_ssize_t nearest_to(self, const double* point, double* bounds) noexcept nogil:
+    cdef const double* keep(self, items) except? NULL:
+        cdef const double[:, :, ::1] blocks = in_blocks(items)
+        self.kept_alive.append(blocks)
+        return &blocks[0, 0, 0]
+
+    cdef Py_ssize_t find_gaps(
+        self, Py_ssize_t level, Py_ssize_t first, const double* point, double* gaps
+    ) noexcept nogil:
+        """For the block that begins at `first`. Returns how many items it has."""
+        cdef Tier tier = self.tiers[level]
+        cdef Py_ssize_t width = self.width, at = first * width
+        if level:
+            surface_gaps(tier.lows + at, tier.highs + at, tier.radii + first, point, width, gaps)
+        else:
+            surface_gaps(tier.lows + at, NULL, tier.radii + first, point, width, gaps)
+        return min(tier.n - first, <Py_ssize_t>BLOCK)
+
+    cdef void descend(
+        self, Py_ssize_t level, Py_ssize_t first, const double* point, Nearest* best
+    ) noexcept nogil:
         cdef double gaps[BLOCK]
-        cdef double least = INFINITY
-        cdef Py_ssize_t step, block, lane, likeliest = 0, nearest = 0, width = self.lows.shape[1]
-        self.bound_blocks(point, bounds)
-        for block in range(self.centers.shape[0]):
-            if bounds[block] < least:
-                likeliest, least = block, bounds[block]
-        least = INFINITY
-        for step in range(-1, self.centers.shape[0]):
-            block = likeliest if step < 0 else step
-            if bounds[block] > least or step == likeliest:
-                continue
-            surface_gaps(
-                &self.centers[block, 0, 0], NULL, &self.radii[block, 0, 0], point, width, gaps
-            )
-            for lane in range(BLOCK):
-                if gaps[lane] <= least and (gaps[lane] < least or block * BLOCK + lane < nearest):
-                    nearest, least = block * BLOCK + lane, gaps[lane]
-        return nearest
+        cdef Py_ssize_t lane, likeliest = 0, n_near = 0
+        cdef Py_ssize_t n = self.find_gaps(level, first, point, gaps)
+        cdef double least = best.gap
+        for lane in range(BLOCK):
+            n_near += gaps[lane] <= least
+        if not n_near:
+            return
+        least = gaps[0]
+        for lane in range(1, n):
+            likeliest = lane if gaps[lane] < least else likeliest
+            least = min(least, gaps[lane])
+        if level == 0:
+            if least < best.gap or (least == best.gap and first + likeliest < best.ball):
+                best[0] = Nearest(least, first + likeliest)
+            return
+        self.descend(level - 1, (first + likeliest) * BLOCK, point, best)
+        for lane in range(n):
+            if gaps[lane] <= best.gap and lane != likeliest:
+                self.descend(level - 1, (first + lane) * BLOCK, point, best)
+
+    cdef Py_ssize_t nearest_to(self, const double* point) noexcept nogil:
+        cdef Nearest best = Nearest(INFINITY, 0)
+        self.descend(self.top, 0, point, &best)
+        return best.ball
 
     def nearest(self, const double[:, ::1] points, Py_ssize_t[::1] balls, int n_threads):
         """Ties go to the first ball."""
-        cdef double[:, ::1] bounds = np.empty((n_threads, (self.lows.shape[0] + 1) * BLOCK))
         cdef Py_ssize_t i
-        if points.shape[0] * self.centers.shape[0] < 256:
+        if points.shape[0] * self.tiers[0].n * self.width < 32768:
             n_threads = 1
         for i in prange(points.shape[0], nogil=True, num_threads=n_threads, schedule="guided"):
-            balls[i] = self.nearest_to(&points[i, 0], &bounds[threadid(), 0])
+            balls[i] = self.nearest_to(&points[i, 0])
 
     cdef bint meets_other_label(
-        self, const double* center, double reach, Py_ssize_t ball, const Py_ssize_t* labels,
-        double* bounds,
+        self, Py_ssize_t level, Py_ssize_t first, const double* center, double reach,
+        Py_ssize_t label, const Py_ssize_t* labels,
     ) noexcept nogil:
         cdef double gaps[BLOCK]
-        cdef Py_ssize_t block, lane, width = self.lows.shape[1]
-        self.bound_blocks(center, bounds)
-        for block in range(self.centers.shape[0]):
-            if bounds[block] >= reach:
-                continue
-            surface_gaps(
-                &self.centers[block, 0, 0], NULL, &self.radii[block, 0, 0], center, width, gaps
-            )
-            for lane in range(min(self.n_balls - block * BLOCK, <Py_ssize_t>BLOCK)):
-                if gaps[lane] < reach and labels[block * BLOCK + lane] != labels[ball]:
-                    return True
+        cdef Py_ssize_t item
+        for item in range(first, first + self.find_gaps(level, first, center, gaps)):
+            if gaps[item - first] < reach and (
+                self.meets_other_label(level - 1, item * BLOCK, center, reach, label, labels)
+                if level else labels[item] != label
+            ):
+                return True
         return False
 
     def overlaps(
@@ -117,9 +146,8 @@ cdef class Surfaces:
         int n_threads,
     ):
         """Whether a ball of another label comes within each ball's reach of its center."""
-        cdef double[:, ::1] bounds = np.empty((n_threads, (self.lows.shape[0] + 1) * BLOCK))
         cdef Py_ssize_t i
         for i in prange(start, stop, nogil=True, num_threads=n_threads, schedule="guided"):
-            found[i] = self.meets_other_label(
-                &centers[i, 0], reaches[i], i, &labels[0], &bounds[threadid(), 0]
+            found[i] = reaches[i] > -INFINITY and self.meets_other_label(
+                self.top, 0, &centers[i, 0], reaches[i], labels[i], &labels[0]
             )

@@ -1,112 +1,229 @@
 # The cut that tells the most conflicting pairs apart (Nguyen 1997), without listing any pair.
-# A sweep moves the rows across the cut in order of value. A row then separates from the rivals
-# in its block that are still on the right, and rejoins those on the left. Rows whose blocks have
-# turned pure leave the sweeps, so each cut costs less than the one before.
+# A row that crosses the cut separates from the rivals in its block that are still on the right, and
+# rejoins those on the left. So a cut's score is a running sum of these steps, in order of value.
+# A cut changes the steps only in the blocks that it divides, which soon are few and small.
+
+cdef enum:
+    STRETCH = 64          # distinct values whose running sum is summed up together
+
 
 cdef struct Place:
-    int32_t block         # or -1 once the row has no conflict left
-    int32_t cell          # its block and class
-    int32_t n_rivals
+    int32_t label
+    int32_t n_rivals      # in its block
+    int32_t is_right      # of the last cut through its block
 
 
 cdef struct Entry:
     int32_t row
-    int32_t run_stop      # the position, in the whole column, of the next larger value
+    int32_t rank          # among the distinct values; missing is last
+    int32_t step
 
 
-cdef struct Best:
-    int64_t n_pairs
-    int64_t position
+cdef struct Block:
+    int32_t start
+    int32_t middle        # where the last cut divides it
+    int32_t stop
 
 
-cdef Best sweep_column(
-    Entry* entries, int32_t* n_entries, const Place* places, int32_t* in_block, int32_t* in_cell
+cdef struct Stretch:
+    int64_t total
+    int64_t most          # of the running sums from its start, or -1 if that is out of date
+    int64_t rank          # of the first with that sum
+
+
+cdef struct Sweep:
+    Entry* entries        # by block, and then by value
+    int64_t* steps        # by rank
+    Stretch* stretches
+    Py_ssize_t n_ranks
+
+
+cdef void count_rivals(
+    const Entry* entries, Py_ssize_t n, Place* places, int32_t* counts, bint is_right
 ) noexcept nogil:
-    cdef Best best = Best(0, 0)
-    cdef int64_t n_pairs = 0
-    cdef Py_ssize_t i, kept = 0
-    cdef int32_t run_stop = 0
+    """`counts`, by label, come zeroed and are left so; here and below."""
+    cdef Py_ssize_t i
+    cdef Place* place
+    for i in range(n):
+        counts[places[entries[i].row].label] += 1
+    for i in range(n):
+        place = &places[entries[i].row]
+        place.n_rivals, place.is_right = n - counts[place.label], is_right
+    for i in range(n):
+        counts[places[entries[i].row].label] = 0
+
+
+cdef void divide(
+    Sweep sweep, Block block, const Place* places, Entry* spare, int32_t* counts,
+    Py_ssize_t n_classes,
+) noexcept nogil:
+    """Keeps both parts in order of value, and brings their rows' steps up to date."""
+    cdef Py_ssize_t i, n = block.stop - block.start, n_left = block.middle - block.start
+    cdef Py_ssize_t right = 0, before
+    cdef Entry* entries = sweep.entries + block.start
+    cdef Entry entry
     cdef Place place
-    for i in range(n_entries[0]):
-        place = places[entries[i].row]
-        if place.block < 0:
-            continue
-        if (n_pairs > best.n_pairs) & (entries[i].run_stop != run_stop):
-            best = Best(n_pairs, run_stop)
-        run_stop = entries[i].run_stop
-        n_pairs += place.n_rivals - 2 * <int64_t>(in_block[place.block] - in_cell[place.cell])
-        in_block[place.block] += 1
-        in_cell[place.cell] += 1
-        entries[kept] = entries[i]
-        kept += 1
-    n_entries[0] = kept
-    return best
+    cdef int32_t* alike
+    cdef int64_t step
+    for i in range(n):
+        entry = entries[i]
+        place = places[entry.row]
+        before = right if place.is_right else i - right
+        alike = counts + 2 * <Py_ssize_t>place.label + place.is_right
+        step = place.n_rivals - 2 * (before - alike[0])
+        alike[0] += 1
+        sweep.steps[entry.rank] += step - entry.step
+        sweep.stretches[entry.rank // STRETCH].most = -1
+        entry.step = step
+        spare[before + n_left * place.is_right] = entry
+        right += place.is_right
+    memcpy(entries, spare, n * sizeof(Entry))
+    for i in range(min(n, n_classes)):
+        alike = counts + 2 * (i if n_classes <= n else places[entries[i].row].label)
+        alike[0] = alike[1] = 0
 
 
+cdef Stretch best_of(Sweep sweep) noexcept nogil:
+    cdef Stretch part, whole = Stretch(0, 0, 0)
+    cdef Py_ssize_t s, rank
+    for s in range((sweep.n_ranks + STRETCH - 1) // STRETCH):
+        part = sweep.stretches[s]
+        if part.most < 0:
+            part = Stretch(0, 0, 0)
+            for rank in range(s * STRETCH, min((s + 1) * STRETCH, sweep.n_ranks)):
+                part.total += sweep.steps[rank]
+                part.rank = rank if part.total > part.most else part.rank
+                part.most = max(part.most, part.total)
+            sweep.stretches[s] = part
+        if whole.total + part.most > whole.most:
+            whole.most, whole.rank = whole.total + part.most, part.rank
+        whole.total += part.total
+    return whole
+
+
+@cython.final
 cdef class DiscernibilitySweep:
     """Over columns of shape (n_columns, n_rows), with the order that sorts each.
 
-    In the partitions that it is given, rows of one block lack the same columns.
+    The rows of a block of the partition lack the same columns. `values` is overwritten.
     """
 
-    cdef const double[:, ::1] values
-    cdef const int32_t[:, ::1] order
-    cdef int32_t[:, :, ::1] entries
-    cdef int32_t[::1] n_entries
-    cdef int32_t[:, ::1] places, counts
-    cdef const int32_t[::1] placed
+    cdef double[:, ::1] values  # by rank
+    cdef int32_t[:, :, ::1] entries, spare
+    cdef int64_t[:, ::1] steps, bests
+    cdef int64_t[:, :, ::1] stretches
+    cdef int32_t[:, ::1] places, counts, blocks, divided
+    cdef int32_t[::1] n_ranks
+    cdef Py_ssize_t n_blocks, n_divided, n_divided_rows, n_classes
     cdef int n_threads
 
-    def __init__(self, const double[:, ::1] values, const int32_t[:, ::1] order, int n_threads):
-        cdef Py_ssize_t c, i, n, n_columns = values.shape[0], n_rows = values.shape[1]
-        cdef int32_t run_stop
-        self.values, self.order, self.n_threads = values, order, n_threads
-        self.entries = np.empty((n_columns, n_rows, 2), np.int32)
-        self.n_entries = np.empty(n_columns, np.int32)
-        self.places = np.full((n_rows, 3), -1, np.int32)
-        self.counts = np.empty((n_threads, 2 * n_rows + 32), np.int32)
-        self.placed = np.empty(0, np.int32)
+    def __init__(
+        self, double[:, ::1] values, const int32_t[:, ::1] order, partition, int n_threads
+    ):
+        cdef Py_ssize_t c, b, n_columns = values.shape[0], n_rows = values.shape[1]
+        rows, starts = partition.rows, partition.starts
+        self.values, self.n_threads = values, n_threads
+        self.n_classes = int(partition.labels.max()) + 1
+        self.entries = np.empty((n_columns, len(rows), 3), np.int32)
+        self.spare = np.empty((n_threads, len(rows) + 8, 3), np.int32)
+        self.steps = np.zeros((n_columns, n_rows), np.int64)
+        self.stretches = np.zeros((n_columns, n_rows // STRETCH + 1, 3), np.int64)
+        self.bests = np.empty((n_columns, 3), np.int64)
+        self.counts = np.zeros((n_threads, 2 * self.n_classes + 32), np.int32)
+        self.n_ranks = np.empty(n_columns, np.int32)
+        self.blocks, self.divided = np.empty((2, len(rows), 3), np.int32)
+        places, block_numbers = np.zeros((n_rows, 3), np.int32), np.full(n_rows, -1, np.int32)
+        places[rows, 0] = partition.labels
+        block_numbers[rows] = np.arange(len(starts) - 1).repeat(np.diff(starts))
+        self.places = places
+        cdef const int32_t[::1] block_of = block_numbers, firsts = starts
+        cdef int32_t[:, ::1] ends = np.empty((n_threads, len(starts) + 32), np.int32)
+        cdef double[:, ::1] copies = np.empty((n_threads, n_rows))
         for c in prange(n_columns, nogil=True, num_threads=self.threads_for(n_rows)):
-            n = n_rows
-            while n and values[c, order[c, n - 1]] != values[c, order[c, n - 1]]:
-                n = n - 1
-            self.n_entries[c] = run_stop = n
-            for i in range(n - 1, -1, -1):
-                if i + 1 < n and values[c, order[c, i]] < values[c, order[c, i + 1]]:
-                    run_stop = i + 1
-                self.entries[c, i, 0] = order[c, i]
-                self.entries[c, i, 1] = run_stop
+            memcpy(&ends[threadid(), 0], &firsts[0], 4 * firsts.shape[0])
+            self.deal(c, &order[c, 0], &block_of[0], &ends[threadid(), 0], &copies[threadid(), 0])
+        self.n_blocks = self.n_divided = self.n_divided_rows = 0
+        for b in range(firsts.shape[0] - 1):
+            self.note_division(0, Block(firsts[b], firsts[b + 1], firsts[b + 1]))
+
+    cdef void deal(
+        self, Py_ssize_t c, const int32_t* order, const int32_t* block_of, int32_t* ends,
+        double* ascending,
+    ) noexcept nogil:
+        cdef Py_ssize_t i, rank = 0, n_rows = self.values.shape[1]
+        cdef double* distinct = &self.values[c, 0]
+        cdef Entry* entries = <Entry*>&self.entries[c, 0, 0]
+        for i in range(n_rows):
+            ascending[i] = distinct[order[i]]
+        for i in range(n_rows):
+            if i and ascending[i - 1] == ascending[i - 1]:
+                rank += ascending[i] != ascending[i - 1]
+            distinct[rank] = ascending[i]
+            if block_of[order[i]] >= 0:
+                entries[ends[block_of[order[i]]]] = Entry(order[i], rank, 0)
+                ends[block_of[order[i]]] += 1
+        self.n_ranks[c] = rank + 1
 
     cdef int threads_for(self, Py_ssize_t n_rows) noexcept nogil:
-        return self.n_threads if n_rows * self.values.shape[0] > 20000 else 1
+        return self.n_threads if n_rows * self.values.shape[0] > 5000 else 1
 
-    def best_cut(self, partition, const Py_ssize_t[::1] cell_starts):
-        """The column and the cut, the first of equals; or None if no cut tells a pair apart."""
-        cdef const int32_t[::1] rows = partition.rows, starts = partition.starts
+    cdef void note_division(self, Py_ssize_t column, Block block) noexcept nogil:
+        """Of its two parts, those with rivals become blocks."""
+        cdef const Entry* entries = <Entry*>&self.entries[column, 0, 0]
         cdef Place* places = <Place*>&self.places[0, 0]
-        cdef Py_ssize_t c, i, cell, stop, block = 0, n_cells = cell_starts.shape[0]
-        for i in range(self.placed.shape[0]):
-            places[self.placed[i]].block = -1
-        for cell in range(n_cells):
-            stop = cell_starts[cell + 1] if cell + 1 < n_cells else rows.shape[0]
-            block += cell_starts[cell] == starts[block + 1]
-            for i in range(cell_starts[cell], stop):
-                places[rows[i]] = Place(
-                    block, cell, starts[block + 1] - starts[block] - (stop - cell_starts[cell])
-                )
-        self.placed = rows
+        cdef int32_t side, start, stop
+        (<Block*>&self.divided[0, 0])[self.n_divided] = block
+        self.n_divided += 1
+        self.n_divided_rows += block.stop - block.start
+        for side in range(2):
+            start = block.middle if side else block.start
+            stop = block.stop if side else block.middle
+            count_rivals(entries + start, stop - start, places, &self.counts[0, 0], side)
+            if start < stop and places[entries[start].row].n_rivals:
+                (<Block*>&self.blocks[0, 0])[self.n_blocks] = Block(start, stop, stop)
+                self.n_blocks += 1
 
-        found = np.empty((self.values.shape[0], 2), np.int64)
-        cdef int64_t[:, ::1] bests = found
-        cdef int32_t* counts
-        for c in prange(bests.shape[0], nogil=True, num_threads=self.threads_for(rows.shape[0])):
-            counts = &self.counts[threadid(), 0]
-            memset(counts, 0, 4 * (n_cells + block + 1))
-            (<Best*>&bests[c, 0])[0] = sweep_column(
-                <Entry*>&self.entries[c, 0, 0], &self.n_entries[c], places, counts + n_cells, counts
+    cdef void update(self, Py_ssize_t c, Py_ssize_t thread) noexcept nogil:
+        cdef Sweep sweep = Sweep(
+            <Entry*>&self.entries[c, 0, 0], &self.steps[c, 0], <Stretch*>&self.stretches[c, 0, 0],
+            self.n_ranks[c],
+        )
+        cdef Py_ssize_t b
+        for b in range(self.n_divided):
+            divide(
+                sweep, (<Block*>&self.divided[b, 0])[0], <Place*>&self.places[0, 0],
+                <Entry*>&self.spare[thread, 0, 0], &self.counts[thread, 0], self.n_classes,
             )
-        c = found[:, 0].argmax()
-        if bests[c, 0] == 0:
+        (<Stretch*>&self.bests[c, 0])[0] = best_of(sweep)
+
+    cdef void cut(self, Py_ssize_t column, int32_t rank) noexcept nogil:
+        cdef const Entry* entries = <Entry*>&self.entries[column, 0, 0]
+        cdef Block* blocks = <Block*>&self.blocks[0, 0]
+        cdef Block block
+        cdef Py_ssize_t b
+        self.n_divided = self.n_divided_rows = 0
+        for b in range(self.n_blocks - 1, -1, -1):
+            block = blocks[b]
+            if (entries[block.start].rank <= rank) & (rank < entries[block.stop - 1].rank):
+                block.middle = block.start
+                while entries[block.middle].rank <= rank:
+                    block.middle += 1
+                self.n_blocks -= 1
+                blocks[b] = blocks[self.n_blocks]
+                self.note_division(column, block)
+
+    def make_best_cut(self):
+        """The column and the cut, the first of equals; or None if no cut tells a pair apart."""
+        if not self.n_blocks:
             return None
-        i = bests[c, 1]
-        return c, midpoint(self.values[c, self.order[c, i - 1]], self.values[c, self.order[c, i]])
+        cdef Py_ssize_t c, best = 0
+        cdef int _n_threads = self.threads_for(self.n_divided_rows + self.stretches.shape[1] // 4)
+        for c in prange(self.bests.shape[0], nogil=True, num_threads=_n_threads):
+            self.update(c, threadid())
+        for c in range(self.bests.shape[0]):
+            best = c if self.bests[c, 1] > self.bests[best, 1] else best
+        if self.bests[best, 1] == 0:
+            return None
+        cdef Py_ssize_t rank = self.bests[best, 2]
+        self.cut(best, rank)
+        return best, midpoint(self.values[best, rank], self.values[best, rank + 1])

@@ -4,15 +4,16 @@ Columns go in groups and rows in strips, so that any memory layout is read from 
 given up as soon as it has too many values, so a continuous one costs a few rows.
 """
 
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, UINT64_MAX,
 )
-from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memset
 
 from roughcore._kernels.codes cimport Column, code_at, set_code
 from roughcore._kernels.memory cimport Buffer, Buffers, reserve
+from roughcore._kernels.shorts cimport prefetch
 
 import numpy as np
 
@@ -21,6 +22,8 @@ cdef enum:
     GROUP = 16
     STRIP = 256
     SMALL = 1024
+    MOST_BUCKETS = 1024
+    FEW_LEVELS = 32
     THREADED_CELLS = 50000
 
 cdef uint64_t SIGN = <uint64_t>1 << 63
@@ -84,8 +87,43 @@ cdef void read_keys(
 ctypedef void (*reader_t)(const char*, Py_ssize_t, Py_ssize_t, uint64_t*) noexcept nogil
 
 
-cdef int by_key(const void* first, const void* second) noexcept nogil:
-    return 1 if (<const Level*>first).key > (<const Level*>second).key else -1
+cdef void sort_levels(Level* levels, Py_ssize_t n, Level* spare) noexcept nogil:
+    """Deal the levels into buckets of equal range, and sort each in the same way."""
+    cdef uint32_t ends[MOST_BUCKETS + 1]
+    cdef uint64_t low = UINT64_MAX, high = 0
+    cdef Py_ssize_t i, j, start = 0, n_buckets = min(n, <Py_ssize_t>MOST_BUCKETS)
+    cdef int shift = 0
+    cdef Level level
+    if n > FEW_LEVELS:
+        for i in range(n):
+            low, high = min(low, levels[i].key), max(high, levels[i].key)
+        while (high - low) >> shift >= <uint64_t>n_buckets:
+            shift += 1
+        memset(ends, 0, 4 * (n_buckets + 1))
+        for i in range(n):
+            ends[((levels[i].key - low) >> shift) + 1] += 1
+        for i in range(n_buckets):
+            ends[i + 1] += ends[i]
+        for i in range(n):
+            j = (levels[i].key - low) >> shift
+            spare[ends[j]] = levels[i]
+            ends[j] += 1
+        memcpy(levels, spare, n * sizeof(Level))
+        for i in range(n_buckets):
+            if ends[i] - start > 1:
+                sort_levels(levels + start, ends[i] - start, spare)
+            start = ends[i]
+        return
+    for i in range(1, n):
+        level, j = levels[i], i
+        while j and levels[j - 1].key > level.key:
+            levels[j] = levels[j - 1]
+            j -= 1
+        levels[j] = level
+
+
+cdef inline uint64_t slot_of(uint64_t key, int shift) noexcept nogil:
+    return ((key ^ (key >> 40)) * GOLDEN) >> shift
 
 
 cdef Py_ssize_t encode_strip(
@@ -102,13 +140,15 @@ cdef Py_ssize_t encode_strip(
     job.read(
         job.values + column * job.column_stride + start * job.row_stride, job.row_stride, n, keys
     )
+    for i in range(n if n_levels > SMALL else 0):
+        prefetch(slots + slot_of(keys[i], shift))
     for i in range(n):
         # Small integers, the commonest codes, have slots of their own after the hash table.
         slot = keys[i] ^ SIGN
         if slot < SMALL:
             slot += last_slot + 1
         else:
-            slot = ((keys[i] ^ (keys[i] >> 40)) * GOLDEN) >> shift
+            slot = slot_of(keys[i], shift)
             while slots[slot] and levels[slots[slot] - 1].key != keys[i]:
                 slot = (slot + 1) & last_slot
         if slots[slot] == 0:
@@ -128,7 +168,7 @@ cdef void rank_codes(
 ) noexcept nogil:
     cdef Py_ssize_t i, n_rows = job.n_rows
     cdef Column coded = Column(job.codes + column * n_rows * job.width, job.width, 0, 0)
-    qsort(levels, n_levels, sizeof(Level), by_key)
+    sort_levels(levels, n_levels, <Level*>ranks)  # there are four slots or more to a level
     for i in range(n_levels):
         ranks[levels[i].code] = i
         job.first_rows[column * job.max_codes + i] = levels[i].first_row
@@ -229,4 +269,19 @@ def encode_rows(const uint8_t[:, ::1] rows):
                 n_codes += 1
             else:
                 codes[i] = codes[slots[slot] - 1]
+    return result
+
+
+def plain_integers(list cells):
+    """An array, or None unless each cell is an int that fits 64 bits."""
+    result = np.empty(len(cells), np.int64)
+    cdef int64_t[::1] numbers = result
+    cdef Py_ssize_t i
+    cdef int overflow = 0
+    for i in range(numbers.shape[0]):
+        if type(cells[i]) is not int:
+            return None
+        numbers[i] = PyLong_AsLongLongAndOverflow(cells[i], &overflow)
+        if overflow:
+            return None
     return result

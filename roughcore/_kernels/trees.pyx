@@ -5,6 +5,8 @@ node is a range of positions. A `matching` gives, for each position in the first
 of the same leaf in the second; kernels take a batch of them, for permutation tests.
 """
 
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -64,5 +66,6 @@ cdef class Shape:
 
 
 include "layers.pxi"
+include "matchings.pxi"
 include "joins.pxi"
 include "rotations.pxi"

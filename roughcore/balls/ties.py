@@ -32,14 +32,18 @@ class _Factor:
         self._sums: dict[int, list[int]] = {}
 
     def by_sums(self, cells: Array, axes: Sequence[int]) -> Array:
-        if not _has_ties(self.by_size):
-            return self.by_size
-        for axis in axes:
-            if axis not in self._sums:
-                sums = np.zeros(len(self.sizes), np.int64)
-                np.add.at(sums, self.codes, cells[axis].astype(np.int64))
-                self._sums[axis] = sums.tolist()
-        return _ranks([*zip(self.by_size.tolist(), *(self._sums[a] for a in axes), strict=True)])
+        ranks, n_used = self.by_size, 0
+        while _has_ties(ranks) and n_used < len(axes):  # the first axis nearly always settles it
+            sums = [self._sums_on(cells, axis) for axis in axes[n_used : 8 * n_used + 1]]
+            ranks, n_used = _ranks([*zip(ranks.tolist(), *sums, strict=True)]), n_used + len(sums)
+        return ranks
+
+    def _sums_on(self, cells: Array, axis: int) -> list[int]:
+        if axis not in self._sums:
+            sums = np.zeros(len(self.sizes), np.int64)
+            np.add.at(sums, self.codes, cells[axis].astype(np.int64))
+            self._sums[axis] = sums.tolist()
+        return self._sums[axis]
 
     def by_rows(self, ranks: Array, row_order: Array, row_ranks: Array) -> Array:
         grouped = row_ranks[self.codes[row_order].argsort(kind="stable")].astype(">u4")

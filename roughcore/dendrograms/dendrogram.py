@@ -126,7 +126,7 @@ def _checked(tree: Any) -> tuple[Array, Shape]:
             f"a linkage matrix has 4 columns and from 1 to {MAX_LEAVES - 1:,} rows; "
             f"this has shape {linkage.shape}"
         )
-    _refuse_rows(~np.isfinite(linkage).all(axis=1), "has a value that is not finite")
+    _refuse_rows(~np.isfinite(linkage), "has a value that is not finite")
     _refuse_rows(linkage[:, 2] < 0, "has a negative height")
     shape = Shape(_children(linkage[:, :2]))
     _refuse_rows(linkage[:, 3] != shape.sizes[len(linkage) + 1 :], "has the wrong number of leaves")
@@ -134,20 +134,19 @@ def _checked(tree: Any) -> tuple[Array, Shape]:
 
 
 def _children(pairs: Array) -> Array:
-    formed = np.arange(len(pairs) + 1, 2 * len(pairs) + 1)[:, None]
-    invalid = (pairs < 0) | (pairs >= formed) | (pairs != np.floor(pairs))
-    _refuse_rows(invalid.any(axis=1), "merges a cluster that does not exist at that point")
-    children = pairs.astype(np.int32, order="C")
-    _refuse_rows(
-        (np.bincount(children.ravel())[children] > 1).any(axis=1),
-        "merges a cluster that is merged twice",
-    )
+    formed = np.arange(len(pairs) + 1, 2 * len(pairs) + 1)
+    sides = np.ascontiguousarray(pairs.T)  # NumPy is slow along rows of two
+    invalid = (sides < 0) | (sides >= formed) | (sides != np.floor(sides))
+    _refuse_rows(invalid.T, "merges a cluster that does not exist at that point")
+    children = np.column_stack(tuple(sides.astype(np.int32)))
+    if (counts := np.bincount(children.ravel())).max(initial=0) > 1:
+        _refuse_rows(counts[children] > 1, "merges a cluster that is merged twice")
     return children
 
 
 def _refuse_rows(is_bad: Any, problem: str) -> None:
     if is_bad.any():
-        raise ValueError(f"row {int(is_bad.argmax())} of the linkage matrix {problem}")
+        raise ValueError(f"row {np.argwhere(is_bad)[0, 0]} of the linkage matrix {problem}")
 
 
 class Matched(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from roughcore._common.arguments import check_choice
 from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.types import Array
-from roughcore._kernels.trees import layer_sums
+from roughcore._kernels.trees import BestMatching, layer_sums
 from roughcore.dendrograms.dendrogram import Dendrogram, Matched, match
 from roughcore.partitions.formulas import PAIR_INDICES, PairCounts, ratio
 
@@ -167,45 +167,14 @@ def _similarities(
         return mean_similarities(trees, trees.matching(), merges, measure, 1)[0]  # type: ignore[no-any-return]
     if trees.n > MAX_MATCHED_LEAVES:
         raise ValueError(
-            f"best_matching takes quadratic time, and is limited to {MAX_MATCHED_LEAVES:,} leaves"
+            f"best_matching can take quadratic time, and is limited to {MAX_MATCHED_LEAVES:,} leaves"
         )
-    scores = np.empty(merges.shape[1])
-    gaps, matching = [_gap_merges(tree) for tree in trees[:2]], trees.matching()[0]
-    for layer, made in enumerate(merges.T):
-        first, second = (np.cumsum(gap >= m) - 1 for gap, m in zip(gaps, made, strict=True))
-        scores[layer] = _best_matching(first, second[matching], MEASURES[measure])
-        report("layers matched", layer + 1, len(scores))
-    return scores
-
-
-def _gap_merges(tree: Dendrogram) -> Array:
-    """For each position, the merge that joins its leaf to the one on its left."""
-    gaps = np.full(tree.n_leaves, tree.n_leaves)
-    gaps[tree._shape.starts[tree._shape.children[:, 1]]] = np.arange(tree.n_leaves - 1)
-    return gaps
-
-
-def _best_matching(first: Array, second: Array, overlap: int) -> float:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    row_sizes, column_sizes = np.bincount(first), np.bincount(second)
-    height, width = len(row_sizes), len(column_sizes)
-    cells, shared = np.unique(first * width + second, return_counts=True)
-    rows, columns = np.divmod(cells, width)
-    alike = (2 - overlap) * shared / (row_sizes[rows] + column_sizes[columns] - overlap * shared)
-    # Equal clusters match each other. Any other may stay unmatched, in a column of its own.
-    total, open_ = float(np.count_nonzero(alike == 1)), alike < 1
-    if open_.any():
-        _, rows = np.unique(rows[open_], return_inverse=True)
-        spare = np.arange(rows[-1] + 1)
-        places = (
-            np.append(rows, spare).astype(np.int32),
-            np.append(columns[open_], width + spare).astype(np.int32),
-        )
-        costs = csr_array((np.append(2 - alike[open_], np.full(len(spare), 2.0)), places))
-        total += (2 - costs[min_weight_full_bipartite_matching(costs)]).sum()
-    return float(total / max(height, width))
+    first, second, totals = trees.first._shape, trees.second._shape, list[float]()
+    matching = BestMatching(first, second, trees.matching()[0], MEASURES[measure])
+    for made in merges.T.tolist():
+        totals.append(matching.total_after(*made))
+        report("layers matched", len(totals), merges.shape[1])
+    return np.asarray(totals / (trees.n - merges.min(axis=0)))
 
 
 def _tuples(tree: Dendrogram) -> Array:

@@ -8,6 +8,9 @@ import numpy as np
 from roughcore._common.types import Array
 from roughcore._kernels.chance import expected_cells
 
+SMALL_CLUSTER = 2048
+"""Sizes below this are quicker to tally than to sort."""
+
 
 class PairCounts(NamedTuple):
     """How the unordered pairs of objects fall, as exact integers."""
@@ -66,6 +69,10 @@ class Margin(NamedTuple):
 
     @classmethod
     def of(cls, sizes: Array) -> "Margin":
+        if sizes.dtype == np.uint32 and sizes.max(initial=0) < SMALL_CLUSTER:
+            tally = np.bincount(sizes)[1:]
+            (present,) = tally.nonzero()
+            return cls(present + 1.0, tally[present])
         distinct, repeats = np.unique(sizes[sizes > 0], return_counts=True)
         return cls(distinct.astype(float), repeats)
 
@@ -96,7 +103,9 @@ def information_index(
     same = (pairs.first_only == 0) & (pairs.second_only == 0)
     nested = (pairs.first_only == 0) | (pairs.second_only == 0)
     most = np.minimum(first, second)
-    mutual = np.where(nested, most, np.clip(first + second + k_log_k / n - np.log(n), 0, most))
+    mutual = np.where(
+        nested, most, np.minimum(np.maximum(first + second + k_log_k / n - np.log(n), 0), most)
+    )
     if index == "mutual_info":
         return mutual
     if index == "variation_of_information":

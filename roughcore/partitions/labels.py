@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcore._common.types import Array
 from roughcore._common.wording import counted
-from roughcore._kernels.encoding import encode_columns, encode_rows
+from roughcore._kernels.encoding import encode_columns, encode_rows, plain_integers
 
 MAX_LABELS = 2**32 - 1
 FEW_IDS = 4096
@@ -45,10 +45,10 @@ def encode_all(labelings: dict[str, Any]) -> list[Array]:
 
 def _encode(labels: Any, role: str) -> tuple[Array, Any]:
     """The codes, and the pandas index if there is one."""
-    if isinstance(labels, list | tuple) and (not labels or type(labels[0]) is int):
+    if isinstance(labels, list | tuple):
         # NumPy would make floats of huge or mixed numbers, and text of numbers among words.
-        with_types = np.array(labels if all(type(n) is int for n in labels) else [None])
-        labels = with_types if with_types.dtype.kind == "i" or not labels else labels
+        integers = plain_integers(labels if type(labels) is list else list(labels))
+        labels = labels if integers is None else integers
     if type(labels) is np.ndarray and labels.ndim == 1:
         if labels.dtype.kind in "iubf":
             return _from_numbers(labels, role), None
@@ -68,11 +68,13 @@ def _encode(labels: Any, role: str) -> tuple[Array, Any]:
 
 def _from_numbers(labels: Array, role: str) -> Array:
     if labels.dtype.kind == "f":
-        _refuse_missing(np.isnan(labels), role)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             whole = labels.astype(np.int32)
+            if (whole.astype(labels.dtype) == labels).all():
+                return whole
+        _refuse_missing(np.isnan(labels), role)
         # Adding zero turns -0.0 into 0.0, after which equal floats have equal bits.
-        return whole if (whole == labels).all() else (labels.astype(float) + 0.0).view(np.int64)
+        return (labels.astype(float) + 0.0).view(np.int64)
     if labels.dtype not in _READY:
         narrow = labels.itemsize == 1
         labels = labels.view(np.uint8) if narrow else labels.astype(f"i{max(labels.itemsize, 4)}")

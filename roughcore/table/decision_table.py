@@ -208,7 +208,9 @@ class DecisionTable:
             if not partition.n_rows:
                 break
             if column.levels is None:
-                (column,) = encode_numbers([column.name], column.data[None], "nominal")
+                cells = np.zeros_like(column.data)  # rows without a conflict need no code
+                cells[partition.rows] = column.data[partition.rows]
+                (column,) = encode_numbers([column.name], cells[None], "nominal")
             partition = partition.refine(code_matrix([column]), [0], n_threads)
         return partition.n_rows
 

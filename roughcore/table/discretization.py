@@ -12,12 +12,10 @@ from roughcore._common.types import Array, Attributes
 from roughcore._kernels import cut_points
 from roughcore._kernels.codes import CodeMatrix
 from roughcore._kernels.intervals import assign_intervals
-from roughcore._kernels.partition import Partition
 from roughcore.table.columns import Column, encode_numbers
 from roughcore.table.cuts import SUPERVISED, Cuts, numbers_of
 from roughcore.table.decision_table import (
     DecisionTable,
-    cell_starts,
     check_table,
     code_matrix,
     whole_partition,
@@ -190,18 +188,14 @@ def _maximal_discernibility(
     ]
     partition = whole_partition(labels).refine(code_matrix(known), range(len(known)), n_threads)
     for is_missing in np.isnan(numbers):
-        partition = _split(partition, is_missing, n_threads) if is_missing.any() else partition
+        if is_missing.any():
+            partition = partition.refine(CodeMatrix([is_missing], [2], [2]), [0], n_threads)
 
-    sweep = cut_points.DiscernibilitySweep(numbers, _order(numbers, n_threads), n_threads)
     points: list[list[float]] = [[] for _ in values]
-    n_cuts = 0
-    while partition.n_rows and (best := sweep.best_cut(partition, cell_starts(partition))):
-        attribute, cut = best
-        points[attribute].append(cut)
-        partition = _split(partition, numbers[attribute] > cut, n_threads)
-        report("cuts made", n_cuts := n_cuts + 1, None)
+    if partition.n_rows:
+        order = _order(numbers, n_threads)
+        sweep = cut_points.DiscernibilitySweep(numbers, order, partition, n_threads)
+        for n_cuts, (attribute, cut) in enumerate(iter(sweep.make_best_cut, None), 1):
+            points[attribute].append(cut)
+            report("cuts made", n_cuts, None)
     return [np.sort(cuts) for cuts in points]
-
-
-def _split(partition: Partition, side: Array, n_threads: int) -> Partition:
-    return partition.refine(CodeMatrix([side], [2], [2]), [0], n_threads)

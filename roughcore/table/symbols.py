@@ -6,7 +6,9 @@ Everything here looks at a column's distinct cells, so it costs little however m
 import datetime
 import re
 from decimal import Decimal
+from itertools import islice, repeat
 from numbers import Real
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -42,6 +44,7 @@ _AMOUNT = re.compile(
     r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|[-+]?[\d.,]+(?:\s?[%$€£¥°]\w?|\s[^\W\d]\S{0,5})|-?\d+[.,]\d+\w{0,3}"
 )
 _ZERO_PADDED = re.compile(r"0\d+")
+_NUMBER_START = re.compile(r"\n[-+\N{MINUS SIGN}]?(?:[.,]?\d|(?i:inf))")
 _GROUPING = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}%s]"
 
 
@@ -88,10 +91,15 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
         )
     if source.from_file:
         cells = [normalize("NFC", c.strip()) if isinstance(c, str) else c for c in cells]
-    known = np.array([not (isinstance(c, str) and c in MISSING_ANYWHERE) for c in cells], bool)
     if categorical and kind != "numeric":
-        return _as_symbols(name, codes, cells, known, keep_order=True)
+        return _as_symbols(name, codes, cells, keep_order=True)
+    if kind != "numeric" and _are_words(cells):
+        if kind is None:
+            words = (c for c in cells if c not in MISSING_ANYWHERE and not is_missing_word(c))
+            _refuse_other_types(name, list(islice(words, 100)))
+        return _as_symbols(name, codes, cells, keep_order=False)
 
+    known = np.array([not (isinstance(c, str) and c in MISSING_ANYWHERE) for c in cells], bool)
     numbers = [parse_number(cell, source.decimal) for cell in cells]
     is_number = np.array([number is not None for number in numbers], dtype=bool)
     is_word = known & ~is_number & ~np.array([is_missing_word(cell) for cell in cells], dtype=bool)
@@ -121,12 +129,20 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
         else:
             are_numbers = _holds_numbers(source, position, cells, numbers, is_word)
         if not are_numbers:
-            return _as_symbols(name, codes, cells, known, keep_order=False)
+            return _as_symbols(name, codes, cells, keep_order=False)
 
     whole = all(isinstance(number, int) and abs(number) < 2**63 for number in numbers)
     if whole and codes.min() >= 0:
         return np.array(numbers, dtype=np.int64)[codes]
     return np.array([*numbers, None], dtype=float)[codes]
+
+
+def _are_words(cells: list[Any]) -> bool:
+    """Text that does not even begin like a number. One search tells that of a whole column."""
+    try:
+        return not _NUMBER_START.search("\n".join(["", *cells]))
+    except TypeError:
+        return False
 
 
 def _are_codes(cells: list[object], numbers: list[int | float | None]) -> bool:
@@ -214,18 +230,19 @@ def _refuse_other_types(name: Name, words: list[object]) -> None:
         raise TypeError(f"column {quoted(name)} holds complex numbers; split it into two columns")
 
 
-def _as_symbols(
-    name: Name, codes: Array, cells: list[object], known: Mask, *, keep_order: bool
-) -> Column:
+def _as_symbols(name: Name, codes: Array, cells: list[object], *, keep_order: bool) -> Column:
     """Levels are sorted, so that codes do not depend on the order of the rows."""
-    distinct = list(dict.fromkeys(_of(cells, known)))
+    code_of: dict[object, int] = dict.fromkeys(cells, 0)
+    for gap in MISSING_ANYWHERE:
+        code_of.pop(gap, None)
+    distinct = list(code_of)
     if not keep_order:
         try:
             distinct.sort()  # type: ignore[call-arg,unused-ignore]
         except TypeError:
             distinct.sort(key=str)
-    code_of = {cell: code for code, cell in enumerate(distinct)}
-    recoded = [code_of.get(cell, len(distinct)) for cell in cells] + [len(distinct)]
+    code_of.update(zip(distinct, range(len(distinct)), strict=True))
+    recoded = [*map(code_of.get, cells, repeat(len(distinct))), len(distinct)]
     table = np.array(recoded, dtype=np.min_scalar_type(len(distinct)))
     levels = np.fromiter(distinct, dtype=object, count=len(distinct))
     return nominal_column(name, table.take(codes), levels)
@@ -233,8 +250,7 @@ def _as_symbols(
 
 def encode_words(names: list[Name], codes: Array, levels: Array) -> list[Column]:
     """Nominal columns from codes of shape (n_columns, n_rows) into one list of plain words."""
-    known = np.array([word not in MISSING_ANYWHERE for word in levels], dtype=bool)
-    joint = _as_symbols(None, codes.ravel(), list(levels), known, keep_order=False)
+    joint = _as_symbols(None, codes.ravel(), list(levels), keep_order=False)
     words, columns = joint.levels, []
     assert words is not None
     for name, kind, data, used, _ in encode_numbers(
@@ -250,9 +266,12 @@ def encode_words(names: list[Name], codes: Array, levels: Array) -> list[Column]
 
 def refuse_mixed_case(column: Column, remedy: str | None = None) -> None:
     """'Yes' and 'yes' may be a slip or, like 'Aa' and 'aa', two symbols: only the user knows."""
+    words = [] if column.levels is None else [w for w in column.levels if isinstance(w, str)]
+    if len(set(map(str.casefold, words))) == len(words):
+        return
     spellings: dict[str, str] = {}
-    for level in () if column.levels is None else column.levels:
-        if isinstance(level, str) and spellings.setdefault(level.casefold(), level) != level:
+    for level in words:
+        if spellings.setdefault(level.casefold(), level) != level:
             raise ValueError(
                 f"column {quoted(column.name)} has both {quoted(spellings[level.casefold()])} and "
                 f"{quoted(level)}, which differ only in letter case; spell them alike, "
