@@ -27,6 +27,14 @@ cdef inline void surface_gaps(
         gaps[lane] = sqrt(totals[lane]) - radii[lane]
 
 
+cdef inline uint64_t lanes_within(const double* gaps, double most) noexcept nogil:
+    cdef uint64_t lanes = 0
+    cdef Py_ssize_t lane
+    for lane in range(BLOCK):
+        lanes |= <uint64_t>(gaps[lane] <= most) << <uint64_t>lane
+    return lanes
+
+
 def in_blocks(items):
     """From (n, width) to (block, width, lane), with zeros after the last item."""
     n_full, n_left = divmod(len(items), BLOCK)
@@ -49,6 +57,7 @@ cdef struct Nearest:
     Py_ssize_t ball
 
 
+@cython.final
 cdef class Surfaces:
     cdef Tier tiers[8]
     cdef Py_ssize_t top, width
@@ -88,24 +97,26 @@ cdef class Surfaces:
         self, Py_ssize_t level, Py_ssize_t first, const double* point, Nearest* best
     ) noexcept nogil:
         cdef double gaps[BLOCK]
-        cdef Py_ssize_t lane, likeliest = 0, n_near = 0
-        cdef Py_ssize_t n = self.find_gaps(level, first, point, gaps)
-        cdef double least = best.gap
-        for lane in range(BLOCK):
-            n_near += gaps[lane] <= least
-        if not n_near:
+        cdef uint64_t near = objects_in(self.find_gaps(level, first, point, gaps))
+        near &= lanes_within(gaps, best.gap)
+        if not near:
             return
-        least = gaps[0]
-        for lane in range(1, n):
-            likeliest = lane if gaps[lane] < least else likeliest
+        cdef Py_ssize_t lane, likeliest = lowest_bit(near)
+        cdef uint64_t left = near & (near - 1)
+        cdef double least = gaps[likeliest]
+        while left:
+            lane, left = lowest_bit(left), left & (left - 1)
+            likeliest += (lane - likeliest) * (gaps[lane] < least)
             least = min(least, gaps[lane])
         if level == 0:
-            if least < best.gap or (least == best.gap and first + likeliest < best.ball):
+            if least < best.gap or first + likeliest < best.ball:
                 best[0] = Nearest(least, first + likeliest)
             return
         self.descend(level - 1, (first + likeliest) * BLOCK, point, best)
-        for lane in range(n):
-            if gaps[lane] <= best.gap and lane != likeliest:
+        left = near & lanes_within(gaps, best.gap) & ~(<uint64_t>1 << likeliest)
+        while left:
+            lane, left = lowest_bit(left), left & (left - 1)
+            if gaps[lane] <= best.gap:
                 self.descend(level - 1, (first + lane) * BLOCK, point, best)
 
     cdef Py_ssize_t nearest_to(self, const double* point) noexcept nogil:

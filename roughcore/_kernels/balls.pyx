@@ -5,6 +5,7 @@ A level of splits costs the table's size times the iterations. Threads share the
 ball, and take small balls whole. Nothing depends on the order of the rows or on the threads.
 """
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, fabs, sqrt
@@ -48,10 +49,13 @@ def round_to_cells(
     cdef const double* source
     cdef int32_t* target
     cdef Py_ssize_t j, i, n = values.shape[1]
-    for j in range(values.shape[0]):
-        source, target, low, divisor = &values[j, 0], &cells[axes[j], 0], lows[j], divisors[j]
-        for i in range(n):
-            target[i] = <int32_t>((source[i] - low) / divisor * cells_per_unit + rounder - rounder)
+    with nogil:
+        for j in range(values.shape[0]):
+            source, target, low, divisor = &values[j, 0], &cells[axes[j], 0], lows[j], divisors[j]
+            for i in range(n):
+                target[i] = <int32_t>(
+                    (source[i] - low) / divisor * cells_per_unit + rounder - rounder
+                )
 
 
 cdef class Splitter:

@@ -101,14 +101,10 @@ cdef int merge_column(
 
 
 def chimerge(
-    values, labels, Py_ssize_t n_classes, double threshold, Py_ssize_t max_intervals, int n_threads
+    const double[:, ::1] numbers, const int32_t[:, ::1] classes, Py_ssize_t n_classes,
+    double threshold, Py_ssize_t max_intervals, int n_threads,
 ):
-    cdef const double[:, ::1] numbers = values
     cdef Py_ssize_t c, n_rows = numbers.shape[1], n_leaves = 2 ** int(n_rows).bit_length()
-    runs = np.cumsum(np.diff(values, axis=1, prepend=values[:, :1]) != 0, axis=1)
-    cdef const int32_t[:, ::1] classes = (
-        np.sort(runs * n_classes + labels, axis=1) % n_classes
-    ).astype(np.int32)
     marks = np.zeros((numbers.shape[0], n_rows), np.uint8)
     cdef uint8_t[:, ::1] is_cut = marks
     cdef int32_t[:, ::1] space = np.empty((n_threads, 5 * n_rows + 2 * n_classes + 32), np.int32)

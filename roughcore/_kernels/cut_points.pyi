@@ -6,8 +6,8 @@ def minimum_description_length(
     values: Array, labels: Array, n_classes: int, n_threads: int
 ) -> list[Array]: ...
 def chimerge(
-    values: Array,
-    labels: Array,
+    numbers: Array,
+    classes: Array,
     n_classes: int,
     threshold: float,
     max_intervals: int,

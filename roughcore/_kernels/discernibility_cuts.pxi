@@ -28,7 +28,11 @@ cdef struct Block:
 cdef struct Stretch:
     int64_t total
     int64_t most          # of the running sums from its start, or -1 if that is out of date
-    int64_t rank          # of the first with that sum
+
+
+cdef struct Best:
+    int64_t n_pairs
+    int64_t rank
 
 
 cdef struct Sweep:
@@ -68,7 +72,7 @@ cdef void divide(
     for i in range(n):
         entry = entries[i]
         place = places[entry.row]
-        before = right if place.is_right else i - right
+        before = i - right + place.is_right * (2 * right - i)  # in its own part
         alike = counts + 2 * <Py_ssize_t>place.label + place.is_right
         step = place.n_rivals - 2 * (before - alike[0])
         alike[0] += 1
@@ -83,22 +87,27 @@ cdef void divide(
         alike[0] = alike[1] = 0
 
 
-cdef Stretch best_of(Sweep sweep) noexcept nogil:
-    cdef Stretch part, whole = Stretch(0, 0, 0)
+cdef Best best_of(Sweep sweep) noexcept nogil:
+    cdef Best best = Best(0, 0)
+    cdef Stretch part
     cdef Py_ssize_t s, rank
+    cdef int64_t total = 0, before_best = 0
     for s in range((sweep.n_ranks + STRETCH - 1) // STRETCH):
         part = sweep.stretches[s]
         if part.most < 0:
-            part = Stretch(0, 0, 0)
+            part = Stretch(0, 0)
             for rank in range(s * STRETCH, min((s + 1) * STRETCH, sweep.n_ranks)):
                 part.total += sweep.steps[rank]
-                part.rank = rank if part.total > part.most else part.rank
                 part.most = max(part.most, part.total)
             sweep.stretches[s] = part
-        if whole.total + part.most > whole.most:
-            whole.most, whole.rank = whole.total + part.most, part.rank
-        whole.total += part.total
-    return whole
+        if total + part.most > best.n_pairs:
+            best, before_best = Best(total + part.most, s * STRETCH), total
+        total += part.total
+    total = before_best + sweep.steps[best.rank]
+    while total < best.n_pairs:
+        best.rank += 1
+        total += sweep.steps[best.rank]
+    return best
 
 
 @cython.final
@@ -127,8 +136,8 @@ cdef class DiscernibilitySweep:
         self.entries = np.empty((n_columns, len(rows), 3), np.int32)
         self.spare = np.empty((n_threads, len(rows) + 8, 3), np.int32)
         self.steps = np.zeros((n_columns, n_rows), np.int64)
-        self.stretches = np.zeros((n_columns, n_rows // STRETCH + 1, 3), np.int64)
-        self.bests = np.empty((n_columns, 3), np.int64)
+        self.stretches = np.zeros((n_columns, n_rows // STRETCH + 1, 2), np.int64)
+        self.bests = np.empty((n_columns, 2), np.int64)
         self.counts = np.zeros((n_threads, 2 * self.n_classes + 32), np.int32)
         self.n_ranks = np.empty(n_columns, np.int32)
         self.blocks, self.divided = np.empty((2, len(rows), 3), np.int32)
@@ -194,7 +203,7 @@ cdef class DiscernibilitySweep:
                 sweep, (<Block*>&self.divided[b, 0])[0], <Place*>&self.places[0, 0],
                 <Entry*>&self.spare[thread, 0, 0], &self.counts[thread, 0], self.n_classes,
             )
-        (<Stretch*>&self.bests[c, 0])[0] = best_of(sweep)
+        (<Best*>&self.bests[c, 0])[0] = best_of(sweep)
 
     cdef void cut(self, Py_ssize_t column, int32_t rank) noexcept nogil:
         cdef const Entry* entries = <Entry*>&self.entries[column, 0, 0]
@@ -217,13 +226,13 @@ cdef class DiscernibilitySweep:
         if not self.n_blocks:
             return None
         cdef Py_ssize_t c, best = 0
-        cdef int _n_threads = self.threads_for(self.n_divided_rows + self.stretches.shape[1] // 4)
-        for c in prange(self.bests.shape[0], nogil=True, num_threads=_n_threads):
+        cdef int team = self.threads_for(self.n_divided_rows + self.stretches.shape[1] // 4)
+        for c in prange(self.bests.shape[0], nogil=True, num_threads=team):
             self.update(c, threadid())
         for c in range(self.bests.shape[0]):
-            best = c if self.bests[c, 1] > self.bests[best, 1] else best
-        if self.bests[best, 1] == 0:
+            best = c if self.bests[c, 0] > self.bests[best, 0] else best
+        if self.bests[best, 0] == 0:
             return None
-        cdef Py_ssize_t rank = self.bests[best, 2]
+        cdef Py_ssize_t rank = self.bests[best, 1]
         self.cut(best, rank)
         return best, midpoint(self.values[best, rank], self.values[best, rank + 1])

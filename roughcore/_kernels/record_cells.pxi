@@ -18,6 +18,7 @@ cdef enum:
 
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
 cdef double[EXACT_POWERS + 1] TENS = [float(int(f"1{'0' * n}")) for n in range(EXACT_POWERS + 1)]
+cdef double[2] SIGNS = [1, -1]
 
 ctypedef const uint8_t* Cursor
 
@@ -77,7 +78,7 @@ cdef inline Cursor read_integer(Cursor at, int64_t* value) noexcept nogil:
 
 cdef inline Cursor read_real(Cursor at, int mark, double* value) noexcept nogil:
     """Past the number, or NULL."""
-    cdef double size, sign = 1 - 2 * (at[0] == c"-")
+    cdef double size, sign = SIGNS[at[0] == c"-"]  # a branch would be mispredicted
     cdef uint64_t digits = 0
     cdef int64_t power = 0
     cdef Cursor start = at + ((at[0] == c"-") | (at[0] == c"+"))

@@ -112,6 +112,9 @@ def scan_records(
                         classes |= classes_of[data[position]] and LETTER
                         position += 1
                 else:
+                    # Without its sign, a number's length is one that the processor can predict.
+                    classes = classes_of[data[position]] & SIGN
+                    position += classes // SIGN
                     while classes_of[data[position]] != END:
                         classes |= classes_of[data[position]]
                         position += 1

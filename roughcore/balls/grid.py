@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from roughcore._common.capacity import check_fits
+from roughcore._common.threads import map_threads
 from roughcore._common.types import Array, Attributes
 from roughcore._kernels.balls import round_to_cells
 from roughcore.balls.embedding import Embedding
@@ -16,12 +17,13 @@ SLACK = 16
 """Cells by which a length may be off: both objects of a pair lie exactly on its mean radius."""
 
 CELLS_PER_SLAB = 2**16
+THREADED_CELLS = 2**21
 BYTES_PER_CELL = 24
 """The grid, the kernel's two copies of it, and the search for the objects that a ball holds."""
 
 
 class Grid:
-    def __init__(self, table: DecisionTable, attributes: Attributes, scale: bool) -> None:
+    def __init__(self, table: DecisionTable, attributes: Attributes, scale: bool, n_threads: int) -> None:
         self.embedding = embedding = Embedding(table, attributes)
         self.labels, self.n_rows, self._scale = table._labels, table.n_rows, scale
         check_fits(
@@ -41,8 +43,8 @@ class Grid:
             spans = [self._numbers(slab)[1].spans.max() for slab in slabs]
             widest = max([*spans, 1 if nominal else 1e-150])
             self.cells_per_unit /= 2.0 ** math.ceil(math.log2(widest))
-        for slab in slabs:
-            self._place_numbers(slab)
+        is_large = len(numeric) * self.n_rows >= THREADED_CELLS
+        map_threads(self._place_numbers, slabs, n_threads if is_large else 1)
         for attribute in nominal:
             first, stop = embedding.first_axes[attribute : attribute + 2]
             is_level = embedding.columns[attribute].data == np.arange(stop - first)[:, None]

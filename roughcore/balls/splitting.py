@@ -32,7 +32,7 @@ class Workbench:
         n_threads: int | None,
     ) -> None:
         self.settings, self.n_threads = settings, resolve_threads(n_threads)
-        self.grid = Grid(table, attributes, settings.scale)
+        self.grid = Grid(table, attributes, settings.scale, self.n_threads)
         self.all = range(len(self.grid.embedding.names))
         self.rows_of_class = _rows_of_each(table._labels, len(table.classes))
         self.class_sizes = np.array([len(rows) for rows in self.rows_of_class])

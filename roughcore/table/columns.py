@@ -99,9 +99,9 @@ def encode_numbers(
             strict=True,
         ):
             columns[j] = Column(names[j], kind, data, found[:n], missing)
-        waiting = np.delete(waiting, done)
-        if not len(waiting):
+        if len(done) == len(waiting):
             break
+        waiting = np.delete(waiting, done) if len(done) else waiting
     else:
         whole = len(waiting) == len(values)
         kept = np.array(

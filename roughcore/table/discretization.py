@@ -145,11 +145,18 @@ def _cut_batch(
         _by_parts(np.ndarray.sort, batch, n_threads)
         return cut_points.equal_frequency(batch, n_bins or DEFAULT_BINS)
 
-    classes, n_classes = (
-        labels.astype(np.int32).take(_order(batch, n_threads)),
-        int(labels.max()) + 1,
-    )
-    _by_parts(np.ndarray.sort, batch, n_threads)
+    n_classes = int(labels.max()) + 1
+
+    def sort(part: Array) -> Array:
+        """Returns the class of each value. ChiMerge needs those of equal values in order."""
+        classes = labels.astype(np.int32).take(_order(part))
+        part.sort()
+        if method == "chimerge" and not (is_new := part[:, 1:] != part[:, :-1]).all():
+            runs = np.pad(is_new, ((0, 0), (1, 0))).cumsum(axis=1) * n_classes
+            classes[:] = np.sort(runs + classes) - runs
+        return classes
+
+    classes = np.concatenate(_by_parts(sort, batch, n_threads))
     if method == "mdl":
         return cut_points.minimum_description_length(batch, classes, n_classes, n_threads)
     from scipy.special import chdtri
@@ -166,12 +173,9 @@ def _by_parts(function: Callable[[Array], Any], batch: Array, n_threads: int) ->
     return map_threads(function, np.array_split(batch, n_parts), n_threads)
 
 
-def _order(batch: Array, n_threads: int) -> Array:
-    def argsort(part: Array) -> Array:
-        # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
-        return np.argsort(np.fmin(part, np.inf)).astype(np.int32)
-
-    return np.concatenate(_by_parts(argsort, batch, n_threads))
+def _order(batch: Array) -> Array:
+    # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
+    return np.argsort(np.fmin(batch, np.inf)).astype(np.int32)
 
 
 def _maximal_discernibility(
@@ -193,7 +197,7 @@ def _maximal_discernibility(
 
     points: list[list[float]] = [[] for _ in values]
     if partition.n_rows:
-        order = _order(numbers, n_threads)
+        order = np.concatenate(_by_parts(_order, numbers, n_threads))
         sweep = cut_points.DiscernibilitySweep(numbers, order, partition, n_threads)
         for n_cuts, (attribute, cut) in enumerate(iter(sweep.make_best_cut, None), 1):
             points[attribute].append(cut)
