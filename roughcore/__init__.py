@@ -12,16 +12,20 @@ if TYPE_CHECKING:
         balls,
         classical,
         dendrograms,
+        estimators,
         neighborhood,
         partitions,
+        plot,
         ranking,
         reference,
+        rules,
         selection,
     )
     from roughcore._common.config import show_config
     from roughcore._common.selection import Selection
     from roughcore.classical import Reducts
     from roughcore.ranking import Ranking
+    from roughcore.rules import RuleSet
     from roughcore.selection import CheckedSelection, select
     from roughcore.table import Cuts, DecisionTable, discretize, read_table
 
@@ -31,16 +35,20 @@ __all__ = [
     "DecisionTable",
     "Ranking",
     "Reducts",
+    "RuleSet",
     "Selection",
     "balls",
     "classical",
     "dendrograms",
     "discretize",
+    "estimators",
     "neighborhood",
     "partitions",
+    "plot",
     "ranking",
     "read_table",
     "reference",
+    "rules",
     "select",
     "selection",
     "show_config",
@@ -53,6 +61,7 @@ _HOMES = {
     "DecisionTable": "table",
     "Ranking": "ranking",
     "Reducts": "classical",
+    "RuleSet": "rules",
     "Selection": "_common.selection",
     "discretize": "table",
     "read_table": "table",
