@@ -23,7 +23,9 @@ BYTES_PER_CELL = 24
 
 
 class Grid:
-    def __init__(self, table: DecisionTable, attributes: Attributes, scale: bool, n_threads: int) -> None:
+    def __init__(
+        self, table: DecisionTable, attributes: Attributes, scale: bool, n_threads: int
+    ) -> None:
         self.embedding = embedding = Embedding(table, attributes)
         self.labels, self.n_rows, self._scale = table._labels, table.n_rows, scale
         check_fits(

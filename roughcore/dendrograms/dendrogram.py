@@ -91,6 +91,13 @@ class Dendrogram:
         sizes = self._shape.sizes[self._shape.children].astype(np.int64)
         return sizes[:, 0] * sizes[:, 1]
 
+    @property
+    def _gap_merges(self) -> Array:
+        """For each position, the merge that joins its leaf to the one on its left."""
+        gaps = np.full(self.n_leaves, self.n_leaves)
+        gaps[self._shape.starts[self._shape.children[:, 1]]] = np.arange(self.n_leaves - 1)
+        return gaps
+
     def _heights(self) -> Array:
         if not self._has_heights:
             raise ValueError(

@@ -167,7 +167,7 @@ def _similarities(
         return mean_similarities(trees, trees.matching(), merges, measure, 1)[0]  # type: ignore[no-any-return]
     if trees.n > MAX_MATCHED_LEAVES:
         raise ValueError(
-            f"best_matching can take quadratic time, and is limited to {MAX_MATCHED_LEAVES:,} leaves"
+            f"best_matching may take quadratic time and is limited to {MAX_MATCHED_LEAVES:,} leaves"
         )
     first, second, totals = trees.first._shape, trees.second._shape, list[float]()
     matching = BestMatching(first, second, trees.matching()[0], MEASURES[measure])

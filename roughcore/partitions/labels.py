@@ -69,7 +69,7 @@ def _encode(labels: Any, role: str) -> tuple[Array, Any]:
 def _from_numbers(labels: Array, role: str) -> Array:
     if labels.dtype.kind == "f":
         with np.errstate(invalid="ignore", over="ignore"):
-            whole = labels.astype(np.int32)
+            whole: Array = labels.astype(np.int32)
             if (whole.astype(labels.dtype) == labels).all():
                 return whole
         _refuse_missing(np.isnan(labels), role)

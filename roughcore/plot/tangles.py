@@ -9,7 +9,6 @@ from roughcore import dendrograms
 from roughcore._common.arguments import check_count, check_flag
 from roughcore._common.types import Array
 from roughcore.dendrograms.dendrogram import Dendrogram, match
-from roughcore.dendrograms.layers import _gap_merges
 from roughcore.plot import canvas
 from roughcore.plot.canvas import COLORS
 from roughcore.plot.labels import as_text, shortened
@@ -36,7 +35,7 @@ class Side(NamedTuple):
     def of(cls, tree: Dendrogram, leaves: Array) -> "Side":
         positions = tree._positions[leaves]
         ordered = np.sort(positions)
-        merges = np.maximum.reduceat(_gap_merges(tree)[: ordered[-1] + 1], ordered[:-1] + 1)
+        merges = np.maximum.reduceat(tree._gap_merges[: ordered[-1] + 1], ordered[:-1] + 1)
         return cls(ordered.searchsorted(positions), merges, tree._linkage[merges, 2])
 
     def branches(self) -> list[tuple[int, int, list[tuple[float, float]]]]:
