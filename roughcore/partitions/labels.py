@@ -74,7 +74,7 @@ def _from_numbers(labels: Array, role: str) -> Array:
                 return whole
         _refuse_missing(np.isnan(labels), role)
         # Adding zero turns -0.0 into 0.0, after which equal floats have equal bits.
-        return (labels.astype(float) + 0.0).view(np.int64)
+        return np.asarray(labels.astype(float) + 0.0).view(np.int64)
     if labels.dtype not in _READY:
         narrow = labels.itemsize == 1
         labels = labels.view(np.uint8) if narrow else labels.astype(f"i{max(labels.itemsize, 4)}")
