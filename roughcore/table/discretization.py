@@ -12,12 +12,10 @@ from roughcore._common.types import Array, Attributes
 from roughcore._kernels import cut_points
 from roughcore._kernels.codes import CodeMatrix
 from roughcore._kernels.intervals import assign_intervals
-from roughcore._kernels.partition import Partition
 from roughcore.table.columns import Column, encode_numbers
 from roughcore.table.cuts import SUPERVISED, Cuts, numbers_of
 from roughcore.table.decision_table import (
     DecisionTable,
-    cell_starts,
     check_table,
     code_matrix,
     whole_partition,
@@ -148,11 +146,18 @@ def _cut_batch(
         _by_parts(np.ndarray.sort, batch, n_threads)
         return cut_points.equal_frequency(batch, n_bins or DEFAULT_BINS)
 
-    classes, n_classes = (
-        labels.astype(np.int32).take(_order(batch, n_threads)),
-        int(labels.max()) + 1,
-    )
-    _by_parts(np.ndarray.sort, batch, n_threads)
+    n_classes = int(labels.max()) + 1
+
+    def sort(part: Array) -> Array:
+        """Returns the class of each value. ChiMerge needs those of equal values in order."""
+        classes = labels.astype(np.int32).take(_order(part))
+        part.sort()
+        if method == "chimerge" and not (is_new := part[:, 1:] != part[:, :-1]).all():
+            runs = np.pad(is_new, ((0, 0), (1, 0))).cumsum(axis=1) * n_classes
+            classes[:] = np.sort(runs + classes) - runs
+        return classes
+
+    classes = np.concatenate(_by_parts(sort, batch, n_threads))
     if method == "mdl":
         return cut_points.minimum_description_length(batch, classes, n_classes, n_threads)
     from scipy.special import chdtri
@@ -169,12 +174,9 @@ def _by_parts(function: Callable[[Array], Any], batch: Array, n_threads: int) ->
     return map_threads(function, np.array_split(batch, n_parts), n_threads)
 
 
-def _order(batch: Array, n_threads: int) -> Array:
-    def argsort(part: Array) -> Array:
-        # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
-        return np.argsort(np.fmin(part, np.inf)).astype(np.int32)
-
-    return np.concatenate(_by_parts(argsort, batch, n_threads))
+def _order(batch: Array) -> Array:
+    # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
+    return np.argsort(np.fmin(batch, np.inf)).astype(np.int32)
 
 
 def _maximal_discernibility(
@@ -191,18 +193,14 @@ def _maximal_discernibility(
     ]
     partition = whole_partition(labels).refine(code_matrix(known), range(len(known)), n_threads)
     for is_missing in np.isnan(numbers):
-        partition = _split(partition, is_missing, n_threads) if is_missing.any() else partition
+        if is_missing.any():
+            partition = partition.refine(CodeMatrix([is_missing], [2], [2]), [0], n_threads)
 
-    sweep = cut_points.DiscernibilitySweep(numbers, _order(numbers, n_threads), n_threads)
     points: list[list[float]] = [[] for _ in values]
-    n_cuts = 0
-    while partition.n_rows and (best := sweep.best_cut(partition, cell_starts(partition))):
-        attribute, cut = best
-        points[attribute].append(cut)
-        partition = _split(partition, numbers[attribute] > cut, n_threads)
-        report("cuts made", n_cuts := n_cuts + 1, None)
+    if partition.n_rows:
+        order = np.concatenate(_by_parts(_order, numbers, n_threads))
+        sweep = cut_points.DiscernibilitySweep(numbers, order, partition, n_threads)
+        for n_cuts, (attribute, cut) in enumerate(iter(sweep.make_best_cut, None), 1):
+            points[attribute].append(cut)
+            report("cuts made", n_cuts, None)
     return [np.sort(cuts) for cuts in points]
-
-
-def _split(partition: Partition, side: Array, n_threads: int) -> Partition:
-    return partition.refine(CodeMatrix([side], [2], [2]), [0], n_threads)
