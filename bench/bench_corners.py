@@ -27,7 +27,16 @@ from sklearn.preprocessing import KBinsDiscretizer
 from threadpoolctl import ThreadpoolController
 
 import roughcore as rc
-from roughcore import balls, dendrograms, partitions
+from roughcore import (
+    balls,
+    classical,
+    dendrograms,
+    estimators,
+    neighborhood,
+    partitions,
+    ranking,
+    rules,
+)
 from roughcore.cli import app
 
 SHORTEST_RATED = 20e-6
@@ -69,6 +78,14 @@ class Data:
     def balls(self):
         return balls.granular_balls(self.table)
 
+    @functools.cached_property
+    def symbols(self):
+        return rc.discretize(self.table)
+
+    @functools.cached_property
+    def rules(self):
+        return rules.induce(self.symbols)
+
     @property
     def halves(self):
         return np.array_split(np.arange(self.X.shape[1]), 2)
@@ -101,6 +118,13 @@ def tables(kind, times, rng):
         case "strings":
             X = WORDS[np.digitize(X, [-1, 0, 1])]
     return Data(X, y)
+
+
+def shorter_tables(kind, times, rng):
+    """For neighborhoods, whose pairs can grow with the square of the rows."""
+    data = tables(kind, times, rng)
+    n = len(data.y) if kind in ("tiny", "wide") else len(data.y) // 4
+    return Data(data.X[:n], data.y[:n])
 
 
 def labelings(kind, times, rng):
@@ -193,6 +217,23 @@ def label_index(name, genieclust_name=None, **options):
         del kinds["100,000 symbols"], kinds["1,000 classes"]
     return on_pair(kinds, getattr(partitions, name), peers, **options)
 
+
+def on_symbols(function, **options):
+    return Case(TABLES, lambda data: function(data.symbols, **options))
+
+
+def on_few_symbols(function, **options):
+    """For exact searches, whose answer grows exponentially with the attributes."""
+    kinds = {kind: make for kind, make in TABLES.items() if kind != "wide"}
+    return Case(kinds, lambda data: function(data.symbols, **options))
+
+
+def fitted(estimator, method):
+    return Case(TABLES, lambda d: getattr(estimator.fit(d.frame, d.y), method)(d.frame))
+
+
+SHORTER = inputs(shorter_tables, *TABLES)
+SMALL_RADIUS = {"radius": 0.05}
 
 FACTORIZE = {"pandas": lambda d: [pd.factorize(cells, sort=True) for _, cells in d.frame.items()]}
 READ_CSV = {"pandas": lambda d: pd.read_csv(d.path)}
@@ -301,6 +342,72 @@ CASES = {
         ),
     ),
     "dendrograms distance_distribution": Case(SIZES, dendrograms.distance_distribution),
+    **{
+        f"classical {name}": on_symbols(getattr(classical, name))
+        for name in (
+            "positive_region",
+            "blocks",
+            "shannon_measures",
+            "core",
+            "greedy_reduct",
+            "bireduct",
+        )
+    },
+    "classical upper_approximation any": on_symbols(
+        classical.upper_approximation, concept=1, missing="any"
+    ),
+    "classical greedy_reduct distribution": on_symbols(
+        classical.greedy_reduct, measure="entropy", preserve="distribution"
+    ),
+    "classical greedy_reduct any": on_symbols(classical.greedy_reduct, missing="any"),
+    "classical all_reducts": on_few_symbols(classical.all_reducts),
+    "classical all_reducts any": on_few_symbols(
+        classical.all_reducts, missing="any", preserve="generalized_decision"
+    ),
+    "classical shortest_reducts": on_few_symbols(classical.shortest_reducts, preserve="ordinary"),
+    "classical discernibility_clauses": on_few_symbols(classical.discernibility_clauses),
+    "classical bireduct_ensemble": on_symbols(classical.bireduct_ensemble, n_members=20),
+    "classical reduct_ensemble": on_symbols(classical.reduct_ensemble, n_members=20),
+    **{
+        f"neighborhood {name}": on_table(SHORTER, getattr(neighborhood, name), **SMALL_RADIUS)
+        for name in (
+            "positive_region",
+            "complementary_measures",
+            "attribute_chain",
+            "inner_significance",
+            "fuzzy_dependency",
+        )
+    },
+    "neighborhood attribute_chain wide radius": on_table(
+        only(TABLES, "wide"), neighborhood.attribute_chain, radius=30
+    ),
+    "neighborhood radius_sweep": on_table(
+        SHORTER, neighborhood.radius_sweep, radii=[0.01, 0.05], metric="euclidean"
+    ),
+    "neighborhood auto_radius": on_table(SHORTER, neighborhood.auto_radius, metric="chebyshev"),
+    "neighborhood reduct": on_table(SHORTER, neighborhood.reduct),
+    "neighborhood reduct precision": on_table(SHORTER, neighborhood.reduct, precision=0.8),
+    **{
+        f"neighborhood reduct {measure}": on_table(SHORTER, neighborhood.reduct, measure=measure)
+        for measure in ("entropy", "complementary")
+    },
+    "neighborhood fuzzy_reduct": on_table(SHORTER, neighborhood.fuzzy_reduct),
+    "ranking mcfs": on_table(TABLES, ranking.mcfs, n_subsets=40, cutoff=None),
+    "ranking mcfs contrast": on_table(
+        TABLES, ranking.mcfs, n_subsets=20, cutoff="contrast", balance=True
+    ),
+    "ranking random_reducts": on_table(
+        TABLES, ranking.random_reducts, n_subsets=200, n_permutations=19
+    ),
+    "ranking random_reducts chimerge": on_table(
+        TABLES, ranking.random_reducts, n_subsets=20, discretization="chimerge", cutoff=None
+    ),
+    "rules induce": on_symbols(rules.induce),
+    "rules induce reduct": on_symbols(rules.induce, method="reduct", kind="certain"),
+    "rules predict": Case(TABLES, lambda d: d.rules.predict(d.X)),
+    "select": on_table(TABLES, rc.select, n_folds=2),
+    "estimators ReductSelector": fitted(estimators.ReductSelector(max_features=2), "transform"),
+    "estimators Discretizer": fitted(estimators.Discretizer(), "transform"),
 }
 
 

@@ -6,9 +6,12 @@ import numpy as np
 
 from roughcore._common.types import Array, Attributes, Name
 from roughcore._common.wording import quoted
+from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
 from roughcore.table.matching import NewRows, cells_and_codes, match_levels
 from roughcore.table.scaling import Ranges, stack_numbers
+
+CELLS_PER_SLAB = 2**16
 
 
 class Embedding:
@@ -25,9 +28,20 @@ class Embedding:
         self.lows, self.divisors = np.zeros(self.n_axes), np.ones(self.n_axes)
         self._medians: dict[int, float] = {}
 
-    def fill_gaps(self, attribute: int, values: Array) -> None:
-        if (gaps := np.isnan(values)).any():
-            values[gaps] = self._median(attribute)
+    def numeric_slabs(self, n_rows: int) -> list[list[int]]:
+        """The numeric attributes, as many at a time as stay in cache."""
+        numeric = [j for j, levels in enumerate(self.levels) if levels is None]
+        step = max(CELLS_PER_SLAB // n_rows, 1)
+        return [numeric[start : start + step] for start in range(0, len(numeric), step)]
+
+    def numbers(self, columns: list[Column], slab: list[int]) -> tuple[Array, Ranges]:
+        """With the table's medians in the gaps."""
+        some = [columns[attribute] for attribute in slab]
+        values = stack_numbers(some, len(some[0].data))
+        for attribute, cells, column in zip(slab, values, some, strict=True):
+            if column.has_missing:
+                cells[np.isnan(cells)] = self._median(attribute)
+        return values, Ranges.of(values, [column.name for column in some])
 
     def _median(self, attribute: int) -> float:
         """On demand, since it can cost more than the balls do."""
@@ -58,19 +72,16 @@ class Embedding:
         n_rows = new.n_rows
         columns = new.columns(["numeric" if v is None else "nominal" for v in self.levels])
         points = np.zeros((n_rows, self.n_axes))
-        for attribute, column in enumerate(columns):
-            levels, axis = self.levels[attribute], self.first_axes[attribute]
-            if levels is None:
-                if column.kind == "nominal":
-                    raise ValueError(
-                        f"column {quoted(column.name)} is nominal here, and was numeric when the "
-                        "balls were made; build this table with numeric="
-                    )
-                values = stack_numbers([column], n_rows)
-                Ranges.of(values, [column.name])
-                self.fill_gaps(attribute, values)
-                points[:, axis] = (values[0] - self.lows[axis]) / self.divisors[axis]
-            else:
+        for slab in self.numeric_slabs(n_rows) if n_rows else ():
+            if nominal := [columns[a].name for a in slab if columns[a].kind == "nominal"]:
+                raise ValueError(
+                    f"column {quoted(nominal[0])} is nominal here, and was numeric when the "
+                    "balls were made; build this table with numeric="
+                )
+            (values, _), axes = self.numbers(columns, slab), self.first_axes[slab]
+            points[:, axes] = (values.T - self.lows[axes]) / self.divisors[axes]
+        for column, levels, axis in zip(columns, self.levels, self.first_axes, strict=False):
+            if levels is not None:
                 cells, codes = cells_and_codes(column)
                 found = match_levels(cells, levels, column.name)[codes]
                 points[np.flatnonzero(found >= 0), axis + found[found >= 0]] = 1

@@ -10,13 +10,11 @@ from roughcore._common.types import Array, Attributes
 from roughcore._kernels.balls import round_to_cells
 from roughcore.balls.embedding import Embedding
 from roughcore.table import DecisionTable
-from roughcore.table.scaling import Ranges, stack_numbers
 
 GRID_BITS = 30
 SLACK = 16
 """Cells by which a length may be off: both objects of a pair lie exactly on its mean radius."""
 
-CELLS_PER_SLAB = 2**16
 THREADED_CELLS = 2**21
 BYTES_PER_CELL = 24
 """The grid, the kernel's two copies of it, and the search for the objects that a ball holds."""
@@ -36,32 +34,23 @@ class Grid:
         self.cells = np.empty((embedding.n_axes, self.n_rows), np.int32)
         self._origin = np.zeros(embedding.n_axes)
 
-        numeric = [j for j, levels in enumerate(embedding.levels) if levels is None]
         nominal = [j for j, levels in enumerate(embedding.levels) if levels is not None]
-        step = max(CELLS_PER_SLAB // self.n_rows, 1)
-        slabs = [numeric[start : start + step] for start in range(0, len(numeric), step)]
+        slabs = embedding.numeric_slabs(self.n_rows)
         self.cells_per_unit = 2.0**GRID_BITS
         if not scale:
-            spans = [self._numbers(slab)[1].spans.max() for slab in slabs]
+            spans = [embedding.numbers(embedding.columns, slab)[1].spans.max() for slab in slabs]
             widest = max([*spans, 1 if nominal else 1e-150])
             self.cells_per_unit /= 2.0 ** math.ceil(math.log2(widest))
-        is_large = len(numeric) * self.n_rows >= THREADED_CELLS
+        is_large = sum(map(len, slabs)) * self.n_rows >= THREADED_CELLS
         map_threads(self._place_numbers, slabs, n_threads if is_large else 1)
         for attribute in nominal:
             first, stop = embedding.first_axes[attribute : attribute + 2]
             is_level = embedding.columns[attribute].data == np.arange(stop - first)[:, None]
             np.multiply(is_level, np.int32(round(self.cells_per_unit)), out=self.cells[first:stop])
 
-    def _numbers(self, slab: list[int]) -> tuple[Array, Ranges]:
-        columns = [self.embedding.columns[attribute] for attribute in slab]
-        values = stack_numbers(columns, self.n_rows)
-        for attribute, cells, column in zip(slab, values, columns, strict=True):
-            if column.has_missing:
-                self.embedding.fill_gaps(attribute, cells)
-        return values, Ranges.of(values, [column.name for column in columns])
-
     def _place_numbers(self, slab: list[int]) -> None:
-        (values, ranges), axes = self._numbers(slab), self.embedding.first_axes[slab]
+        values, ranges = self.embedding.numbers(self.embedding.columns, slab)
+        axes = self.embedding.first_axes[slab]
         if self._scale:
             self.embedding.lows[axes], self.embedding.divisors[axes] = ranges.lows, ranges.divisors
         else:
