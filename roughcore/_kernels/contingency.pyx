@@ -14,6 +14,7 @@ from libc.stdint cimport (
 )
 from libc.string cimport memcpy, memset
 
+from roughcore._kernels.hashing cimport GOLDEN
 from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
 
 import numpy as np
@@ -34,7 +35,6 @@ cdef enum:
     COLUMN_SIZES = 2
     PER_THREAD = 3
 
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
 cdef double[SMALL_COUNT] K_LOG_K
 cdef int _k
 for _k in range(1, SMALL_COUNT):

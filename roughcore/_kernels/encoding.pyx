@@ -12,6 +12,7 @@ from libc.stdint cimport (
 from libc.string cimport memcmp, memcpy, memset
 
 from roughcore._kernels.codes cimport Column, code_at, set_code
+from roughcore._kernels.hashing cimport GOLDEN
 from roughcore._kernels.memory cimport Buffer, Buffers, reserve
 from roughcore._kernels.shorts cimport prefetch
 
@@ -27,7 +28,6 @@ cdef enum:
     THREADED_CELLS = 50000
 
 cdef uint64_t SIGN = <uint64_t>1 << 63
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
 
 
 ctypedef fused number_t:

@@ -11,10 +11,11 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memmove, memset
 
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
+from roughcore._kernels.hashing cimport GOLDEN, scramble
 from roughcore._kernels.interrupts cimport check_interrupt
 from roughcore._kernels.losses cimport BOUNDARY, ENTROPY, GINI, Loss
 from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
-from roughcore._kernels.sampling cimport Draw, scramble, shuffle
+from roughcore._kernels.sampling cimport Draw, shuffle
 
 import numpy as np
 

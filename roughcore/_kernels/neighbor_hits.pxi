@@ -20,12 +20,6 @@ cdef inline Py_ssize_t count_points(const Hit* hits, Py_ssize_t n_hits) noexcept
     return total
 
 
-cdef inline uint64_t scramble(uint64_t word) noexcept nogil:
-    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9ULL
-    word = (word ^ word >> 27) * 0x94d049bb133111ebULL
-    return word ^ word >> 31
-
-
 cdef void take_census(
     const Tree* tree, const Reach* reach, int32_t own_label, int64_t* fields, int32_t* by_class
 ) noexcept nogil:
@@ -38,7 +32,7 @@ cdef void take_census(
         memcpy(&word, &hits[i], 8)
         word = scramble(word)
         first += word
-        second += scramble(word + 0x9e3779b97f4a7c15ULL)
+        second += scramble(word + GOLDEN)
     memset(fields, 0, 8 * N_FIELDS)
     fields[<int>FINGERPRINT], fields[FINGERPRINT + 1] = first, second
 

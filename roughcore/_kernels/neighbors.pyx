@@ -12,6 +12,7 @@ from libc.math cimport INFINITY, ceil, fabs, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from roughcore._kernels.hashing cimport GOLDEN, scramble
 from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
 from roughcore._kernels.shorts cimport (
     SHORTS, at_most, capped_sum, copy_chosen, difference, excess, larger, load_shorts, product_high,

@@ -12,6 +12,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memmove, memset
 
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
+from roughcore._kernels.hashing cimport GOLDEN
 from roughcore._kernels.memory cimport Buffer, Buffers, reserve
 
 import numpy as np

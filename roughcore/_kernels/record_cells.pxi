@@ -16,7 +16,6 @@ cdef enum:
     LONGEST_NUMBER = 400
     ROWS_AHEAD = 16
 
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
 cdef double[EXACT_POWERS + 1] TENS = [float(int(f"1{'0' * n}")) for n in range(EXACT_POWERS + 1)]
 cdef double[2] SIGNS = [1, -1]
 

@@ -11,6 +11,7 @@ from libc.stdio cimport snprintf
 from libc.stdlib cimport strtod
 from libc.string cimport memcmp, memcpy, memset
 
+from roughcore._kernels.hashing cimport GOLDEN
 from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
 from roughcore._kernels.shorts cimport prefetch
 

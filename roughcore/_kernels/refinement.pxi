@@ -10,8 +10,6 @@ cdef enum:
     MIXED = -1
     PLACED = -2
 
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
-
 
 cdef struct Blocks:
     int32_t* rows

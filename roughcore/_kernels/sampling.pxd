@@ -1,5 +1,7 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from roughcore._kernels.hashing cimport GOLDEN, scramble
+
 
 cdef struct Design:
     uint64_t seed
@@ -42,19 +44,12 @@ cdef class Sampler:
     cdef Draw start(self, int64_t index, Py_ssize_t thread) noexcept nogil
 
 
-cdef inline uint64_t scramble(uint64_t word) noexcept nogil:
-    """The output function of SplitMix64 (Steele et al. 2014)."""
-    word = (word ^ (word >> 30)) * <uint64_t>0xBF58476D1CE4E5B9
-    word = (word ^ (word >> 27)) * <uint64_t>0x94D049BB133111EB
-    return word ^ (word >> 31)
-
-
 cdef inline void shuffle(Draw* draw, int32_t* deck, Py_ssize_t n, Py_ssize_t k) noexcept nogil:
     """Bring a random k of n cards to the front, in random order."""
     cdef Py_ssize_t i, j
     cdef uint64_t word
     for i in range(k):
-        draw.state += <uint64_t>0x9E3779B97F4A7C15
+        draw.state += GOLDEN
         word = scramble(draw.state)
         j = i + (((word >> 32) * (n - i) + (((word & 0xFFFFFFFFu) * (n - i)) >> 32)) >> 32)
         deck[i], deck[j], draw.swaps[i] = deck[j], deck[i], j

@@ -12,6 +12,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at, set_code
+from roughcore._kernels.hashing cimport GOLDEN
 from roughcore._kernels.losses cimport BOUNDARY, CONFLICTS, ENTROPY, GINI, Loss
 from roughcore._kernels.memory cimport Buffer, Buffers, reserve
 from roughcore._kernels.sampling cimport Draw, Sampler, draw_rows, shuffle
