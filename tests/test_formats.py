@@ -155,7 +155,7 @@ def test_parquet(tmp_path, frame, indexed, monkeypatch):
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(ValueError, match="truncated"):
         rc.read_table(path)
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(ImportError, match="formats extra"):
         rc.read_table(path)
 

@@ -312,5 +312,5 @@ def test_bad_input_is_named_and_leaves_no_figure(call, message):
 def test_without_matplotlib_the_remedy_is_named(name, monkeypatch):
     for module in [module for module in sys.modules if module.split(".")[0] == "matplotlib"]:
         monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ImportError, match=r"need matplotlib.*roughcore\[plot\]"):
+    with pytest.raises(ImportError, match=r"needs matplotlib.*roughcore\[plot\]"):
         PICTURES[name]()

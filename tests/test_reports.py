@@ -206,7 +206,7 @@ def test_a_missing_extra_is_named_before_the_inputs_are_read(tmp_path, page, mon
     monkeypatch.setitem(sys.modules, module, None)
     result = run("compare", *write_pair(tmp_path, "((a,b", "((a,b"), "--report", page)
     assert result.exit_code == 2
-    assert re.search(rf"need {module}.*roughcore\[plot\]", result.stderr)
+    assert re.search(rf"needs {module}.*roughcore\[plot\]", result.stderr)
 
 
 def test_a_failure_leaves_the_old_page(page, monkeypatch):

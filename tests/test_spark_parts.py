@@ -18,8 +18,8 @@ import roughcore as rc
 from roughcore.cli import app, spark_input
 from roughcore.ranking.sampling import Design
 from roughcore.ranking.spark import blocks, chunks, dealing, files, shares
-from roughcore.ranking.spark.coding import Rules
-from roughcore.ranking.spark.dealing import Deal, Layout
+from roughcore.ranking.spark.coding import ColumnRules
+from roughcore.ranking.spark.dealing import Deal, RecordLayout
 from roughcore.ranking.trees import Trees
 
 
@@ -34,9 +34,9 @@ def read(parts, from_file=False):
     ]
     surveys = (next(chunks.survey(list(range(len(names))), False, rows)) for rows in stored)
     n_rows, tallies = functools.reduce(chunks.merged, surveys)
-    rules = Rules(n_rows, from_file, ".", [])
+    rules = ColumnRules(n_rows, from_file, ".", [])
     codings = {j: rules.attribute(names[j], forms[j], None, tallies[j]) for j in range(last)}
-    return stored, Layout(codings, rules.decision(names[last], tallies[last], False)[0])
+    return stored, RecordLayout(codings, rules.decision(names[last], tallies[last], False)[0])
 
 
 def dealt(stored, layout, deal):
@@ -239,7 +239,7 @@ def test_what_is_missing_is_named_with_its_remedy(examples, monkeypatch, tmp_pat
     assert "--groups needs one file" in error("local", "--groups", "g", file=tmp_path)
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "pyspark", None)
-        assert "pip install pyspark" in error("local")
+        assert "roughcore[spark]" in error("local")
     monkeypatch.setattr("roughcore.ranking.spark.session.require", lambda package: None)
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     assert "has none; install Java 17" in error("local")

@@ -42,3 +42,8 @@ def random_generator(random_state: object) -> "np.random.Generator":
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**31))
     return np.random.default_rng(check_count("random_state", random_state))
+
+
+def seed_from(rng: "np.random.Generator") -> int:
+    """For work that derives streams of its own, such as one for each subset."""
+    return int(rng.integers(2**63))

@@ -1,9 +1,18 @@
 """Pieces of messages and summaries."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(value: object) -> str:
+    """On one line, with the characters that would steer a terminal or a page spelled out."""
+    text = str(value)
+    return text if text.isprintable() else _INVISIBLE.sub(lambda c: ascii(c[0])[1:-1], text)
 
 
 def quoted(value: object) -> str:

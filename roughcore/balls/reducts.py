@@ -10,7 +10,7 @@ from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.selection import Selection
 from roughcore._common.threads import map_threads
 from roughcore._common.types import Array
-from roughcore.balls.settings import Splitting, check_settings
+from roughcore.balls.settings import Settings, Splitting, check_settings
 from roughcore.balls.splitting import SIZE, Granulation, Workbench
 from roughcore.table import DecisionTable
 
@@ -26,7 +26,7 @@ class _PureBalls:
     def __init__(self, bench: Workbench, report: Report) -> None:
         self._bench, self._report = bench, report
         self._known: dict[tuple[int, ...], tuple[int, int]] = {}
-        self._goal = self._counts(bench.all)
+        self.goal = self._counts(bench.all)
 
     def _counts(self, attributes: Sequence[int], alone: bool = False) -> tuple[int, int]:
         if (key := tuple(sorted(attributes))) not in self._known:
@@ -39,9 +39,9 @@ class _PureBalls:
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
         n_certain, n_agreeing = self._counts(attributes)
-        if self._goal[0]:
-            return n_certain >= self._goal[0]
-        return n_agreeing >= self._goal[1]
+        if self.goal[0]:
+            return n_certain >= self.goal[0]
+        return n_agreeing >= self.goal[1]
 
     def losses_with(self, attributes: Sequence[int], candidates: Array) -> Array:
         trials = [[*attributes, candidate] for candidate in candidates.tolist()]
@@ -79,7 +79,16 @@ def reduct(
     ['x0']
     """
     settings = check_settings(table, purity, min_size, scale, splitting)
+    return search(table, settings, n_threads, progress)[0]
+
+
+def search(
+    table: DecisionTable, settings: Settings, n_threads: int | None, progress: Progress
+) -> tuple[Selection, int]:
+    """The reduct, and how many objects all attributes put in pure balls."""
     bench, names = Workbench(table, None, settings, n_threads), table.attributes
     with reporting(progress) as report:
-        order = add_then_prune(_PureBalls(bench, report), len(names), report, monotone=False)
-    return Selection(names, [names[a] for a in order], "balls.reduct", settings._asdict())
+        measure = _PureBalls(bench, report)
+        order = add_then_prune(measure, len(names), report, monotone=False)
+    found = Selection(names, [names[a] for a in order], "balls.reduct", settings._asdict())
+    return found, measure.goal[0]

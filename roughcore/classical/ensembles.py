@@ -11,7 +11,7 @@ from roughcore._common.arguments import check_count
 from roughcore._common.progress import Progress
 from roughcore._common.selection import Selection
 from roughcore._common.types import Array, Name
-from roughcore._common.wording import counted
+from roughcore._common.wording import counted, visible
 from roughcore.classical.bireducts import EPSILON, Bireduct, member_at
 from roughcore.classical.greedy import check_epsilon
 from roughcore.classical.members import Members, find_members
@@ -117,7 +117,7 @@ class Ensemble(Sequence[Member]):
         ]
         importances, counts = self.importances, self.counts
         for at in self._ranked()[:10]:
-            name = str(self.attributes[at]).replace("\n", "\\n")
+            name = visible(self.attributes[at])
             lines.append(f"{importances[at]:12.4f}{counts[at]:8,}  {name}")
         return "\n".join(lines)
 

@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcore._common.arguments import check_choice, check_count, check_number, random_generator
+from roughcore._common.arguments import (
+    check_choice,
+    check_count,
+    check_number,
+    random_generator,
+    seed_from,
+)
 from roughcore._common.capacity import check_fits
 from roughcore._common.greedy import TIE
 from roughcore._common.progress import Progress, reporting
@@ -46,7 +52,7 @@ def find_members(
     epsilon, loss = check_number("epsilon", epsilon, most=1), MEASURES[measure]
     if n_members > MAX_MEMBERS:
         raise ValueError(f"n_members must be at most {MAX_MEMBERS:,}; got {n_members:,}")
-    width, seed = table.n_attributes, int(random_generator(random_state).integers(2**63))
+    width, seed = table.n_attributes, seed_from(random_generator(random_state))
     max_size = width if max_size is None else min(check_count("max_size", max_size), width)
     row_bytes = -(-table.n_rows // 8) * with_rows
     check_fits(

@@ -9,7 +9,8 @@ import typer
 
 import roughcore as rc
 from roughcore._common.wording import statistic_lines
-from roughcore.cli.output import AsJson, Threads, note, one_message, print_json, say
+from roughcore.cli.flags import AsJson, Seed, Threads, count_flag
+from roughcore.cli.output import note, one_message, print_json, say
 from roughcore.cli.reporting import Report, prepare_report
 
 if TYPE_CHECKING:
@@ -49,11 +50,9 @@ def compare(
     ] = None,
     permutations: Annotated[
         int | None,
-        typer.Option(
-            min=0, help="For the trees' p-value. By default 999, or fewer for large trees."
-        ),
+        count_flag("For the trees' p-value. By default 999, or fewer for large trees.", least=0),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the permutations.")] = 0,
+    seed: Seed = 0,
     report: Report = None,
     threads: Threads = None,
     as_json: AsJson = False,

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from roughcore.cli.output import AsJson, print_json, say
+from roughcore.cli.flags import AsJson
+from roughcore.cli.output import print_json, say
 from roughcore.cli.table_options import takes_table
 
 if TYPE_CHECKING:

@@ -6,28 +6,10 @@ from typing import TYPE_CHECKING, Any
 import roughcore as rc
 from roughcore._common.wording import counted
 from roughcore.cli.output import names, note, print_json, say
+from roughcore.cli.summaries import ONE_CLASS, say_title, table_facts
 
 if TYPE_CHECKING:
-    from roughcore._common.types import Mask
     from roughcore.table import DecisionTable
-
-ONE_CLASS = "all rows have the same class, so no attribute is needed"
-
-
-def table_facts(table: "DecisionTable", method: str) -> dict[str, Any]:
-    return {
-        "n_rows": table.n_rows,
-        "n_attributes": table.n_attributes,
-        "decision": table.decision,
-        "method": method,
-    }
-
-
-def table_title(table: "DecisionTable") -> str:
-    return (
-        f"{counted(table.n_rows, 'row')}, {counted(table.n_attributes, 'attribute')}, "
-        f"{counted(len(table.classes), 'class', 'classes')} in {names([table.decision])}"
-    )
 
 
 def neighborhood_reduct(
@@ -38,13 +20,13 @@ def neighborhood_reduct(
     region = partial(
         rc.neighborhood.positive_region, table, **used, n_threads=threads, progress=True
     )
-    of_reduct = region(attributes=found)
+    of_reduct = int(region(attributes=found).sum())
     keeps_region = settings["measure"] == "dependency" and used["precision"] == 1
-    regions = [of_reduct if keeps_region else region(), of_reduct]
+    of_all = of_reduct if keeps_region else int(region().sum())
     if settings["measure"] == "complementary":
         note("the complementary search often keeps too few attributes; dependency selects better")
     model = f"Neighborhoods: {used['metric']} distance, radius {used['radius']:.4g}"
-    _show_numeric(table, "neighborhood", model, found, regions, as_json)
+    _show_numeric(table, "neighborhood", model, found, of_all, of_reduct, as_json)
 
 
 def fuzzy_reduct(
@@ -63,7 +45,7 @@ def fuzzy_reduct(
     if as_json:
         _print_selection(table, "fuzzy", found, of_all, of_reduct)
         return
-    say(table_title(table))
+    say_title(table)
     say(f"Fuzzy similarity: {used['metric']} distance, radius {used['radius']:.4g}")
     say(f"Dependency: {of_all:.4f}, and {of_reduct:.4f} with the reduct")
     say(f"Reduct ({len(found)}): {names(found)}")
@@ -72,18 +54,20 @@ def fuzzy_reduct(
 def ball_reduct(
     table: "DecisionTable", settings: dict[str, Any], threads: int | None, as_json: bool
 ) -> None:
-    options: dict[str, Any] = settings | {"n_threads": threads, "progress": True}
-    found = rc.balls.reduct(table, **options)
-    regions = [
-        rc.balls.positive_region(table, part, membership="assigned", **options)
-        for part in (None, found)
-    ]
-    if not found and len(table.classes) > 1 and settings["purity"] < 1 and regions[1].all():
+    from roughcore.balls.reducts import search
+    from roughcore.balls.settings import check_settings
+
+    found, of_all = search(table, check_settings(table, **settings, splitting={}), threads, True)
+    region = rc.balls.positive_region(
+        table, found, membership="assigned", **settings, n_threads=threads, progress=True
+    )
+    of_reduct = int(region.sum())
+    if not found and len(table.classes) > 1 and settings["purity"] < 1 and region.all():
         note("the whole table is already that pure; raise --purity above its largest class's share")
     model = "Granular balls: purity {purity:g}, split from {min_size} rows up".format_map(
         found.parameters
     )
-    _show_numeric(table, "balls", model, found, regions, as_json)
+    _show_numeric(table, "balls", model, found, of_all, of_reduct, as_json)
 
 
 def _show_numeric(
@@ -91,11 +75,11 @@ def _show_numeric(
     method: str,
     model: str,
     found: "rc.Selection",
-    regions: "list[Mask]",
+    of_all: int,
+    of_reduct: int,
     as_json: bool,
 ) -> None:
-    """`regions` are the positive regions of all attributes and of the reduct."""
-    of_all, of_reduct = (int(region.sum()) for region in regions)
+    """The counts are of the rows in the positive region."""
     if len(table.classes) == 1:
         note(ONE_CLASS)
     elif not of_all:
@@ -103,7 +87,7 @@ def _show_numeric(
     if as_json:
         _print_selection(table, method, found, of_all / len(table), of_reduct / len(table))
         return
-    say(table_title(table))
+    say_title(table)
     say(model)
     say(f"Positive region: {counted(of_all, 'row')}, and {of_reduct:,} with the reduct")
     say(f"Reduct ({len(found)}): {names(found)}")

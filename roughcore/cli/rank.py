@@ -8,29 +8,24 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import roughcore as rc
-from roughcore._common.wording import counted
-from roughcore.cli.output import AsJson, Threads, note, print_json, say
+from roughcore.cli.cutting import Discretize, bins_flag, note_discretizing
+from roughcore.cli.flags import AsJson, Seed, Threads, count_flag, refuse_flags_of_other_methods
+from roughcore.cli.output import print_json, say
 from roughcore.cli.reporting import Report, prepare_report
 from roughcore.cli.spark_input import opened_on_spark
-from roughcore.cli.table_options import Cutting, Opened, read, takes_table
+from roughcore.cli.table_options import Opened, read, takes_table
 
 if TYPE_CHECKING:
     from roughcore.ranking.placement import Table
 
 Cutoff = Literal["permutation", "contrast", "fast", "two_means", "none"]
 MAX_EDGES = 10_000
-
-
-def _count(help: str) -> Any:
-    return typer.Option(min=1, metavar="N", help=help)
+OPTIONS_OF = {"mcfs": ["balance", "graph"], "random_reducts": ["reducts", "discretize", "bins"]}
 
 
 def _open(file: str, flags: dict[str, Any], options: dict[str, Any], cleanup: ExitStack) -> Opened:
     """Checks the options before minutes of work, and turns the master into a session."""
-    if options["method"] == "mcfs" and any(map(options.get, ("reducts", "discretize", "bins"))):
-        raise ValueError("--reducts, --discretize and --bins go with --method random_reducts")
-    if options["method"] != "mcfs" and (options["balance"] or options["graph"]):
-        raise ValueError("--balance and --graph go with --method mcfs")
+    refuse_flags_of_other_methods(options["context"], options["method"], OPTIONS_OF)
     if options["spark"] is None:
         return read(file, **flags)
     table, options["spark"] = cleanup.enter_context(opened_on_spark(options["spark"], file, flags))
@@ -42,28 +37,26 @@ def rank(
     table: "Table",
     *,
     method: Annotated[
-        Literal["mcfs", "random_reducts"], typer.Option(help="How to rank.")
+        Literal["mcfs", "random_reducts"],
+        typer.Option(help="How to rank. Only Random Reducts cuts numbers into intervals."),
     ] = "mcfs",
     cutoff: Annotated[Cutoff, typer.Option(help="How to select; none only ranks.")] = "permutation",
-    subsets: Annotated[int | None, _count("How many random subsets.")] = None,
-    subset_size: Annotated[int | None, _count("The attributes in a subset.")] = None,
-    rows: Annotated[int | None, _count("The most rows in a subtable.")] = None,
-    permutations: Annotated[int | None, _count("For the permutation cutoff.")] = None,
-    repeats: Annotated[int, _count("For the fast cutoff.")] = 1,
+    subsets: Annotated[int | None, count_flag("How many random subsets.")] = None,
+    subset_size: Annotated[int | None, count_flag("The attributes in a subset.")] = None,
+    rows: Annotated[int | None, count_flag("The most rows in a subtable.")] = None,
+    permutations: Annotated[int | None, count_flag("For the permutation cutoff.")] = None,
+    repeats: Annotated[int, count_flag("For the fast cutoff.")] = 1,
     alpha: Annotated[float, typer.Option(help="The level of that test.")] = 0.05,
     balance: Annotated[
         bool, typer.Option("--balance", help="MCFS: draw each class equally.")
     ] = False,
     reducts: Annotated[
-        Literal["johnson", "all"] | None,
-        typer.Option(help="Random Reducts: which, of each subtable."),
-    ] = None,
-    discretize: Annotated[
-        Cutting | None, typer.Option(help="Random Reducts: how to cut numbers.")
-    ] = None,
-    bins: Annotated[int | None, _count("Random Reducts: the most intervals for a column.")] = None,
+        Literal["johnson", "all"], typer.Option(help="Random Reducts: which, of each subtable.")
+    ] = "johnson",
+    discretize: Discretize = "equal_frequency",
+    bins: Annotated[int | None, bins_flag(3)] = None,
     top: Annotated[
-        int | None, _count("How many to print. By default, 20 and the selected.")
+        int | None, count_flag("How many to print. By default, 20 and the selected.")
     ] = None,
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the whole ranking as CSV.")
@@ -73,7 +66,7 @@ def rank(
         typer.Option(metavar="FILE", help="MCFS: write the interdependencies as GraphML."),
     ] = None,
     report: Report = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
+    seed: Seed = 0,
     threads: Threads = None,
     spark: Annotated[
         str | None,
@@ -88,11 +81,10 @@ def rank(
 ) -> None:
     """Rank the attributes, even tens of thousands, and select those that beat chance."""
     origin = prepare_report(context)
-    of_reducts = {"reducts": reducts, "discretization": discretize, "n_bins": bins}
-    own: dict[str, Any] = {name: value for name, value in of_reducts.items() if value is not None}
-    if method != "mcfs" and table.continuous:
-        how = (discretize or "equal_frequency").replace("_", " ")
-        note(f"discretizing {counted(len(table.continuous), 'continuous column')} by {how}")
+    own: dict[str, Any] = {"balance": balance}
+    if method == "random_reducts":
+        own = {"reducts": reducts, "discretization": discretize, "n_bins": bins}
+        note_discretizing(table, discretize)
 
     ranking = getattr(rc.ranking, method)(
         table,
@@ -107,7 +99,7 @@ def rank(
         n_threads=threads,
         progress=True,
         spark=spark,
-        **({"balance": balance} if method == "mcfs" else own),
+        **own,
     )
     selected = None if cutoff == "none" else ranking.selected
     if output:

@@ -27,14 +27,14 @@ def prepare_report(context: typer.Context) -> "Origin | None":
     """Before the long work: None without --report, and an error if it could not be written."""
     if context.params["report"] is None:
         return None
-    from roughcore.plot.reports.page import Origin, require
+    from roughcore.plot.reports.page import Origin, require_libraries
 
     report = Path(context.params["report"])
     inputs = {key: context.params[key] for key in INPUTS if context.params.get(key)}
     check_outputs(list(inputs.values()), [report])
     if report.suffix.lower() not in ("", ".html", ".htm"):
         raise ValueError(f"a report is an HTML page, so {report} needs a name that ends in .html")
-    require()
+    require_libraries()
 
     paths = {key: _path(file) for key, file in inputs.items()}
     names, notes = {key: path.name for key, path in paths.items()}, []

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import roughcore as rc
-from roughcore.cli.numeric_reducts import ONE_CLASS, table_title
-from roughcore.cli.output import AsJson, Threads, note, print_json, say
-from roughcore.cli.reducts import _symbolic
-from roughcore.cli.table_options import Cutting, takes_table
+from roughcore.cli.cutting import Discretize, bins_flag, discretized
+from roughcore.cli.flags import AsJson, Threads, count_flag
+from roughcore.cli.output import note, print_json, say
+from roughcore.cli.summaries import ONE_CLASS, say_title
+from roughcore.cli.table_options import takes_table
 
 if TYPE_CHECKING:
     from roughcore.table import DecisionTable
@@ -32,18 +33,11 @@ def rules(
     ranges: Annotated[
         bool, typer.Option(help="Whether a condition may span several numbers or intervals.")
     ] = True,
-    min_support: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Leave out rules that are right for fewer rows.")
-    ] = 1,
-    discretize: Annotated[
-        Cutting, typer.Option(help="How to cut continuous columns.")
-    ] = "equal_frequency",
-    bins: Annotated[
-        int | None, typer.Option(min=2, help="The most intervals for a column. By default, 8.")
-    ] = None,
+    min_support: Annotated[int, count_flag("Leave out rules that are right for fewer rows.")] = 1,
+    discretize: Discretize = "equal_frequency",
+    bins: Annotated[int | None, bins_flag(8)] = None,
     top: Annotated[
-        int,
-        typer.Option(min=0, metavar="N", help="How many to print, of those with the most support."),
+        int, count_flag("How many to print, of those with the most support.", least=0)
     ] = N_PRINTED,
     output: Annotated[
         Path | None,
@@ -57,7 +51,7 @@ def rules(
 
     if output and output.suffix.lower() not in (".csv", ".json"):
         raise ValueError(f"--output must end in .csv or .json; got {output}")
-    table = _symbolic(table, discretize, suitable_bins(discretize, bins), threads)
+    table = discretized(table, discretize, suitable_bins(discretize, bins), threads)
     found = rc.rules.induce(
         table,
         method=method,
@@ -74,9 +68,7 @@ def rules(
     if as_json:
         print_json(json.loads(found.to_json()))
         return
-    say(table_title(table))
-    if n_uncertain := int(rc.classical.boundary_region(table, n_threads=threads).sum()):
-        say(f"Inconsistent: {n_uncertain:,} rows equal a row of another class")
+    say_title(table, int(rc.classical.boundary_region(table, n_threads=threads).sum()))
     say(found.to_text(top))
     if len(found) > top and not output:
         note("raise --top, or write all the rules with --output")

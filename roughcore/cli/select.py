@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import roughcore as rc
-from roughcore._common.wording import counted
-from roughcore.cli.output import AsJson, Threads, note, print_json, say
+from roughcore.cli.cutting import note_discretizing
+from roughcore.cli.flags import AsJson, Seed, Threads, count_flag
+from roughcore.cli.output import print_json, say
 from roughcore.cli.reporting import Report, prepare_report
 from roughcore.cli.table_options import takes_table
 
@@ -30,13 +31,13 @@ def select(
         bool, typer.Option(help="Fit the method's answer to what classifies left-out rows.")
     ] = True,
     check: Annotated[bool, typer.Option(help="Cross-validate the whole selection.")] = True,
-    folds: Annotated[int, typer.Option(min=2, metavar="N", help="For the checks.")] = 5,
+    folds: Annotated[int, count_flag("For the checks.", least=2)] = 5,
     output: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write the reduced table: .csv, .tsv or .parquet."),
     ] = None,
     report: Report = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
+    seed: Seed = 0,
     threads: Threads = None,
     as_json: AsJson = False,
     context: typer.Context,
@@ -47,10 +48,8 @@ def select(
     origin = prepare_report(context)
     if output:
         check_format(output)
-    if method == "classical" and table.continuous:
-        note(
-            f"discretizing {counted(len(table.continuous), 'continuous column')} by equal frequency"
-        )
+    if method == "classical":
+        note_discretizing(table, "equal_frequency")
     selection = rc.select(
         table,
         method=method,

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from roughcore.table.files.original import Original
 
 
-Cutting = Literal["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
 Opened = tuple[Any, "Original | None"]
 
 

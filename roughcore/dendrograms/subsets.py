@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roughcore._common.arguments import check_choice, check_count, random_generator
+from roughcore._common.arguments import check_choice, check_count, random_generator, seed_from
 from roughcore._common.progress import Progress, reporting
 from roughcore._common.threads import map_threads, resolve_threads
 from roughcore._common.types import Array, Attributes, Name
@@ -123,7 +123,7 @@ def compare_subset(
             measure=measure,
             cut="height",
             n_resamples=n_resamples,
-            random_state=int(rng.integers(2**63)),
+            random_state=seed_from(rng),
             n_threads=n_threads,
             progress=report,
         )

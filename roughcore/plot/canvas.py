@@ -1,10 +1,10 @@
 """Axes, colors and legends, alike in all pictures. Nothing here changes Matplotlib's settings."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from roughcore.plot.labels import as_text, shortened
+from roughcore._common.extras import require
+from roughcore.plot.labels import shortened, text_style
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -26,14 +26,6 @@ ELASTIC = "elastic"
 """Marks a report's axes, whose figure takes the size that the picture wants."""
 
 
-def require(*modules: str) -> None:
-    if missing := [name for name in modules if find_spec(name) is None]:
-        raise ImportError(
-            f"pictures and reports need {' and '.join(missing)}; install roughcore's plot extra, "
-            'with pip install "roughcore[plot]" or, in a clone, pip install ".[plot]"'
-        )
-
-
 def check_type(value: object, kind: type, source: str) -> None:
     if not isinstance(value, kind):
         raise TypeError(f"expected the result of {source}; got {type(value).__name__}")
@@ -46,7 +38,7 @@ def check_titles(titles: Sequence[str]) -> None:
 
 def axes(ax: "Axes | None", height: float = 3.2) -> "Axes":
     """The given axes, or those of a new figure of this height."""
-    require("matplotlib")
+    require("plot", "a picture", "matplotlib")
     from matplotlib.axes import Axes
 
     size = WIDTH, min(height, MAX_HEIGHT)
@@ -96,7 +88,7 @@ def name_ticks(ax: "Axes", side: str, places: Sequence[float], names: Sequence[A
     span = max(places, default=0) - min(places, default=0) + 1
     size = font_size((width if side == "x" else height) / span)
     texts = shortened(names, max(int((width if side == "y" else height) / size * 0.85), 12))
-    style = as_text(texts, fontsize=size)
+    style = text_style(texts, fontsize=size)
     if side == "x" and 0.7 * size * max(map(len, texts), default=0) > 0.75 * width / span:
         style |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     (ax.xaxis if side == "x" else ax.yaxis).set_ticks(places, texts, **style)
@@ -133,7 +125,7 @@ def legend(ax: "Axes", entries: Sequence[tuple["Artist", Any]], n_columns: int =
         handletextpad=0.5,
     )
     for label, text in zip(box.get_texts(), texts, strict=True):
-        label.set(text=text, **as_text([text]))
+        label.set(text=text, **text_style([text]))
 
 
 def say(ax: "Axes", message: str) -> "Axes":

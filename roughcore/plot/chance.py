@@ -98,7 +98,7 @@ def _shuffled_moments(
 
 
 def null_distribution(
-    test: PermutationTest,
+    result: PermutationTest,
     *,
     statistic: str = "Similarity",
     null: str = "shuffles",
@@ -108,17 +108,17 @@ def null_distribution(
 
     `statistic` and `null` are the words for the axis and for the histogram.
     """
-    canvas.check_type(test, PermutationTest, "dendrograms.permutation_test")
-    ax, values = canvas.axes(ax, 2.4), test.null_distribution
+    canvas.check_type(result, PermutationTest, "dendrograms.permutation_test")
+    ax, values = canvas.axes(ax, 2.4), result.null_distribution
     values = values[np.isfinite(values)]
-    if np.isnan(test.statistic) or not len(values):
+    if np.isnan(result.statistic) or not len(values):
         return canvas.say(ax, "The statistic is undefined for these trees")
-    low, high = min(values.min(), test.statistic), max(values.max(), test.statistic)
+    low, high = min(values.min(), result.statistic), max(values.max(), result.statistic)
     counts, edges = np.histogram(values, 60, (low - 1e-3, high + 1e-3))
     bars = ax.stairs(counts, edges, fill=True, color="0.68")
-    line = ax.axvline(test.statistic, color=BLUE, linewidth=2)
+    line = ax.axvline(result.statistic, color=BLUE, linewidth=2)
     ax.set(xlabel=statistic, ylabel="Count")
     canvas.count_ticks(ax.yaxis)
-    observed = f"observed, p = {test.pvalue:.2g}"
+    observed = f"observed, p = {result.pvalue:.2g}"
     canvas.legend(ax, [(bars, f"{len(values):,} {null}"), (line, observed)])
     return ax

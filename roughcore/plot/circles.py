@@ -10,7 +10,7 @@ from roughcore._common.wording import counted
 from roughcore.balls.generation import GranularBalls
 from roughcore.plot import canvas
 from roughcore.plot.canvas import COLORS, GRAY, MARKERS
-from roughcore.plot.labels import as_text, shortened
+from roughcore.plot.labels import shortened, text_style
 from roughcore.table.decision_table import DecisionTable, check_table
 from roughcore.table.names import find_columns
 
@@ -25,7 +25,7 @@ MAX_PROJECTED = 40
 
 
 def balls(
-    found: GranularBalls,
+    result: GranularBalls,
     table: DecisionTable | None = None,
     *,
     attributes: Attributes = None,
@@ -36,33 +36,33 @@ def balls(
     Balls of more than two axes are projected: on two `attributes`, or else on the plane in which
     their centers spread most. Their circles can then overlap where the balls do not.
     """
-    canvas.check_type(found, GranularBalls, "balls.granular_balls")
-    plane, titles = _plane(found, attributes)
-    most = MAX_BALLS if len(found.axes) <= 2 else MAX_PROJECTED
-    largest = np.argsort(-found.sizes, kind="stable")[:most]
-    points, classes = np.empty((0, 2)), found.labels[:0]
+    canvas.check_type(result, GranularBalls, "balls.granular_balls")
+    plane, titles = _plane(result, attributes)
+    most = MAX_BALLS if len(result.axes) <= 2 else MAX_PROJECTED
+    largest = np.argsort(-result.sizes, kind="stable")[:most]
+    points, classes = np.empty((0, 2)), result.labels[:0]
     if table is not None:
         check_table(table)
         rows = np.random.default_rng(0).permutation(table.n_rows)[:MAX_POINTS]
-        points, classes = found._embedding.coordinates(table)[rows] @ plane, table.y[rows]
+        points, classes = result._embedding.coordinates(table)[rows] @ plane, table.y[rows]
     ax = canvas.axes(ax, 5.4 if titles[1] else 2.2)
     from matplotlib.colors import to_rgba
     from matplotlib.lines import Line2D
     from matplotlib.patches import Circle
 
     totals = Counter(dict.fromkeys(classes.tolist(), 0))
-    for label, size in zip(found.labels.tolist(), found.sizes.tolist(), strict=True):
+    for label, size in zip(result.labels.tolist(), result.sizes.tolist(), strict=True):
         totals[label] += size
     named = sorted((label for label, _ in totals.most_common(len(COLORS))), key=_natural)
     styles = dict(zip(named, zip(COLORS, MARKERS, strict=False), strict=False))
     other = GRAY, "."
 
-    centers, labels = found.centers[largest] @ plane, found.labels[largest]
+    centers, labels = result.centers[largest] @ plane, result.labels[largest]
     for center, label, ball in zip(centers, labels.tolist(), largest, strict=True):
         color = styles.get(label, other)[0]
-        dashes = "-" if found.purities[ball] == 1 else "--"
+        dashes = "-" if result.purities[ball] == 1 else "--"
         fill = to_rgba(color, 0.1 if len(largest) < 30 else 0.04)
-        ax.add_patch(Circle(center, found.radii[ball], fc=fill, ec=color, ls=dashes, lw=0.9))
+        ax.add_patch(Circle(center, result.radii[ball], fc=fill, ec=color, ls=dashes, lw=0.9))
     # Without rows, the centers carry the classes' markers.
     spots, kinds = (centers, labels) if table is None else (points, classes)
     kinds = np.array([named.index(kind) if kind in styles else -1 for kind in kinds.tolist()])
@@ -74,15 +74,15 @@ def balls(
             ax.plot(xs, ys, marker, color=color, ms=size, mew=0, zorder=2 + layer / N_LAYERS)
         name = counted(len(totals) - len(named), "other") if kind < 0 else named[kind]
         entries.append((Line2D([], [], color=color, marker=marker, linestyle="", ms=5), name))
-    if (found.purities[largest] < 1).any():
+    if (result.purities[largest] < 1).any():
         entries.append((Line2D([], [], color=GRAY, linestyle="--", linewidth=0.9), "impure"))
     canvas.legend(ax, entries, 5)
 
-    omitted = [f"the largest {most} of {len(found):,} balls"] * (len(found) > most)
+    omitted = [f"the largest {most} of {len(result):,} balls"] * (len(result) > most)
     if table is not None and table.n_rows > MAX_POINTS:
         omitted.append(f"{MAX_POINTS:,} of {table.n_rows:,} rows")
-    ax.set_xlabel(titles[0] + f"\n({', and '.join(omitted)})" * bool(omitted), **as_text(titles))
-    ax.set_ylabel(titles[1], **as_text(titles))
+    ax.set_xlabel(titles[0] + f"\n({', and '.join(omitted)})" * bool(omitted), **text_style(titles))
+    ax.set_ylabel(titles[1], **text_style(titles))
     if not titles[1]:
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)
@@ -95,22 +95,22 @@ def _natural(label: object) -> tuple[bool, Any]:
     return (False, label) if isinstance(label, int | float) else (True, str(label))
 
 
-def _plane(found: GranularBalls, attributes: Attributes) -> tuple[Array, list[str]]:
+def _plane(result: GranularBalls, attributes: Attributes) -> tuple[Array, list[str]]:
     """Two orthogonal directions, as columns, and what to call them."""
-    names = found.axes
+    names = result.axes
     plane = np.zeros((len(names), 2))
-    if attributes is None and len(names) > 2 and len(found) > 2:
-        spread = found.centers - np.average(found.centers, axis=0, weights=found.sizes)
-        spread *= np.sqrt(found.sizes)[:, None]
+    if attributes is None and len(names) > 2 and len(result) > 2:
+        spread = result.centers - np.average(result.centers, axis=0, weights=result.sizes)
+        spread *= np.sqrt(result.sizes)[:, None]
         plane = np.linalg.svd(spread, full_matrices=False).Vh[:2].T
         plane *= np.sign(plane[np.abs(plane).argmax(axis=0), [0, 1]])  # the same on any machine
         return plane, [f"Component {k} of the centers" for k in (1, 2)]
     if attributes is None:
-        chosen = sorted(np.argsort(-np.ptp(found.centers, axis=0), kind="stable")[:2].tolist())
+        chosen = sorted(np.argsort(-np.ptp(result.centers, axis=0), kind="stable")[:2].tolist())
     else:
         positions = {name: position for position, name in enumerate(names)}
         if len(chosen := find_columns(attributes, positions, "attributes")) != 2:
             raise ValueError(f"attributes takes two of the balls' axes; got {len(chosen)}")
     plane[chosen, range(len(chosen))] = 1
-    unit = ", scaled" * bool(found.parameters["scale"])
+    unit = ", scaled" * bool(result.parameters["scale"])
     return plane, [*(text + unit for text in shortened([names[at] for at in chosen], 48)), ""][:2]

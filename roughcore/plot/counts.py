@@ -10,7 +10,7 @@ from roughcore._common.types import Array
 from roughcore._common.wording import counted
 from roughcore.partitions.labels import encode_pair
 from roughcore.plot import canvas
-from roughcore.plot.labels import as_text, shortened
+from roughcore.plot.labels import shortened, text_style
 from roughcore.plot.rankings import check_ranking
 from roughcore.ranking.result import Ranking
 
@@ -116,7 +116,7 @@ def _heatmap(
     canvas.name_ticks(ax, "y", range(len(rows)), rows)
     canvas.name_ticks(ax, "x", range(len(columns)), columns)
     for axis, text in zip((ax.yaxis, ax.xaxis), shortened(titles, 24), strict=True):
-        axis.set_label_text(text, **as_text([text]))
+        axis.set_label_text(text, **text_style([text]))
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

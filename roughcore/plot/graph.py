@@ -8,7 +8,7 @@ from roughcore._common.arguments import check_count
 from roughcore._common.types import Array, Attributes
 from roughcore.plot import canvas
 from roughcore.plot.canvas import BLUE
-from roughcore.plot.labels import as_text, shortened
+from roughcore.plot.labels import shortened, text_style
 from roughcore.plot.rankings import check_ranking
 from roughcore.ranking.result import Ranking
 
@@ -69,7 +69,7 @@ def interdependencies(
     width, height = canvas.bare_width(ax), canvas.extent(ax)[1]
     size = canvas.font_size(height / n_rows)
     texts = shortened([result.attributes[node] for node in nodes], max(int(width / size * 0.45), 8))
-    style = as_text(texts, fontsize=size, va="center", textcoords="offset points")
+    style = text_style(texts, fontsize=size, va="center", textcoords="offset points")
     for text, place in zip(texts, places, strict=True):
         offset, side = (10, "left") if place[0] > 0 else (-10, "right")
         ax.annotate(text, place, (offset, 0), ha=side, annotation_clip=False, **style)

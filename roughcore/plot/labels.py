@@ -8,14 +8,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Any
 
-_INVISIBLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
-)
-
-
-def visible(name: object) -> str:
-    """With line breaks and other control characters spelled out."""
-    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], str(name))
+from roughcore._common.wording import visible
 
 
 def shortened(names: Iterable[object], most: int) -> list[str]:
@@ -52,7 +45,7 @@ def _without_middle(text: str, most: int) -> str:
     return f"{_start(text, most - tail - 1)}…{_start(text[::-1], tail)[::-1]}"
 
 
-def as_text(texts: Sequence[str], **more: Any) -> dict[str, Any]:
+def text_style(texts: Sequence[str], **more: Any) -> dict[str, Any]:
     """Properties under which Matplotlib draws these as they are written."""
     from matplotlib import rcParams
     from matplotlib.font_manager import FontProperties, findfont

@@ -20,14 +20,14 @@ MAX_DOTTED = 50
 MAX_STRIPES = 300
 
 
-def reducts(found: Iterable[Iterable[Name]], *, top: int = 30, ax: "Axes | None" = None) -> "Axes":
+def reducts(result: Iterable[Iterable[Name]], *, top: int = 30, ax: "Axes | None" = None) -> "Axes":
     """A row for each of the `top` commonest attributes, and a column for each reduct.
 
-    `found` is `Reducts`, or any lists of names. Above 300 reducts a column stands for several, and
+    `result` is `Reducts`, or any lists of names. Above 300 reducts a column stands for several, and
     its shade for the share of them that hold the attribute.
     """
     top = check_count("top", top, least=1)
-    names, batches, lengths = _unpacked(found)
+    names, batches, lengths = _unpacked(result)
     n, counts = sum(lengths.values()), np.zeros(len(names), np.int64)
     for positions in batches():
         counts += np.bincount(positions.ravel(), minlength=len(names))
@@ -79,13 +79,13 @@ def reducts(found: Iterable[Iterable[Name]], *, top: int = 30, ax: "Axes | None"
 
 
 def _unpacked(
-    found: Iterable[Iterable[Name]],
+    result: Iterable[Iterable[Name]],
 ) -> tuple[list[Name], Callable[[], Iterable[Array]], dict[int, int]]:
     """The names; the sets as rows of positions, shortest first; and the count of each length."""
-    if isinstance(found, AttributeSets):
-        return found.attributes, found._all_positions, found.length_counts
+    if isinstance(result, AttributeSets):
+        return result.attributes, result._all_positions, result.length_counts
     positions, by_length = dict[Name, int](), defaultdict[int, list[list[int]]](list)
-    for reduct in found:
+    for reduct in result:
         if isinstance(reduct, str) or not isinstance(reduct, Iterable):
             raise TypeError("expected several reducts, each a list of names; put one in a list")
         row = [positions.setdefault(name, len(positions)) for name in dict.fromkeys(reduct)]

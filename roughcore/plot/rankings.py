@@ -53,11 +53,11 @@ def ranking(
     for row, rank, n in zip(rows.tolist(), ranks.tolist(), n_skipped.tolist(), strict=True):
         if n:
             n_selected = int(is_kept[rank + 1 : rank + 1 + n].sum())
-            selected = "all" if n_selected == n else f"{n_selected:,}" if n_selected else "none"
+            how_many = "all" if n_selected == n else f"{n_selected:,}" if n_selected else "none"
             ax.text(
                 0.01,
                 row + 1,
-                f"… {n:,} more" + f", {selected} selected" * has_cutoff,
+                f"… {n:,} more" + f", {how_many} selected" * has_cutoff,
                 va="center",
                 color=GRAY,
                 fontsize=canvas.font_size(canvas.extent(ax)[1] / n_rows),

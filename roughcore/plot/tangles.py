@@ -11,7 +11,7 @@ from roughcore._common.types import Array
 from roughcore.dendrograms.dendrogram import Dendrogram, match
 from roughcore.plot import canvas
 from roughcore.plot.canvas import COLORS
-from roughcore.plot.labels import as_text, shortened
+from roughcore.plot.labels import shortened, text_style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -121,7 +121,7 @@ def tanglegram(
     ax.add_collection(LineCollection(links, colors=colors, lw=thickness * 1.2, alpha=0.85))
 
     for text, place in zip(shortened(titles, 30), ("left", "right"), strict=True):
-        ax.set_title(text, loc=place, fontsize="medium", **as_text([text]))  # type: ignore[arg-type]
+        ax.set_title(text, loc=place, fontsize="medium", **text_style([text]))  # type: ignore[arg-type]
     facts = [f"entanglement {dendrograms.entanglement(first, second):.2f}"]
     facts += [f"{n:,} of {len(twins):,} leaves, sampled"] * (not is_whole)
     facts += ["dotted: in one tree only"] * ({None, *clusters[0]} != {None, *clusters[1]})
@@ -145,7 +145,7 @@ def _name_leaves(ax: "Axes", names: list[Any], sides: Sequence[Side]) -> tuple[f
     width, height = canvas.bare_width(ax), canvas.extent(ax)[1]
     size = canvas.font_size(height / len(names))
     texts = shortened(names, max(int(0.42 * width / size), 8))
-    style = as_text(texts, fontsize=size, va="center_baseline")
+    style = text_style(texts, fontsize=size, va="center_baseline")
     labels = [
         [
             ax.text(0, row, text, ha=edge, **style)

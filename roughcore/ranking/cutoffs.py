@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_number
 from roughcore._common.types import Array, Mask
-from roughcore.table.cuts import Cuts
+from roughcore.table.cuts import Cuts, refuse_supervised
 
 CUTOFFS = ("permutation", "contrast", "fast", "two_means")
 
@@ -93,11 +93,8 @@ class Cutoff(NamedTuple):
                 f"with {n_permutations} permutations no p-value can reach {alpha}; "
                 f"set n_permutations= to {int(np.ceil(1 / alpha)) - 1} or more"
             )
-        if name in ("permutation", "contrast") and cuts is not None and cuts.supervised:
-            raise ValueError(
-                f"this table was cut by {cuts.method}, which looks at the decision, so even "
-                "noise would pass a test; give the table as it was before discretize"
-            )
+        if name in ("permutation", "contrast"):
+            refuse_supervised(cuts)
         false_share = check_number("false_share", false_share, most=0.5)
         return cls(
             name, n_permutations, alpha, false_share, check_count("repeats", repeats, least=1)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from roughcore._common.arguments import seed_from
 from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Name
 from roughcore.ranking.runs import LocalRunner, Runner
-from roughcore.ranking.sampling import Design, seed_from
+from roughcore.ranking.sampling import Design
 from roughcore.ranking.spark import SparkTable
 from roughcore.ranking.spark.blocks import BlockRunner
 from roughcore.ranking.spark.broadcast import BroadcastRunner

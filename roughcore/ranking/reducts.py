@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from roughcore._common.arguments import check_choice, check_count, random_generator
+from roughcore._common.arguments import check_choice, check_count, random_generator, seed_from
 from roughcore._common.progress import Progress
 from roughcore._common.types import Array, Name
 from roughcore._kernels.splits import score_splits
@@ -19,7 +19,7 @@ from roughcore.ranking.cutoffs import Cutoff
 from roughcore.ranking.placement import Table, placed
 from roughcore.ranking.result import Ranking, Trace, mean_credit
 from roughcore.ranking.runs import Batch, Prepared, Runner, Sums, added, counting
-from roughcore.ranking.sampling import Design, check_classes, seed_from, subset_counts
+from roughcore.ranking.sampling import Design, check_classes, subset_counts
 from roughcore.table.cuts import SUPERVISED
 from roughcore.table.decision_table import DecisionTable, code_matrix, whole_partition
 from roughcore.table.discretization import as_symbols, check_method
@@ -91,7 +91,7 @@ def random_reducts(
             repeats,
             default_permutations=199,
         )
-        work = Reducts(design, seed_from(rng), n_classes, reducts, discretization, n_bins)
+        work = ReductCounts(design, seed_from(rng), n_classes, reducts, discretization, n_bins)
         trace = Trace(d, n_subsets, rng)
         uncut = place.runner(design, n_subsets, 1, rng)
         # Cuts that do not depend on the subtable are made once.
@@ -169,7 +169,7 @@ def _design(
 
 
 @dataclass(frozen=True)
-class Reducts:
+class ReductCounts:
     """Counts, for each attribute, the reducts that hold it and the subtables that do."""
 
     design: Design
@@ -216,7 +216,9 @@ class Reducts:
         columns = [table._columns[position] for position in attributes]
         columns = [column._replace(data=column.data[rows]) for column in columns]
         symbols = as_symbols(columns, decision.data, self.discretization, self.n_bins, n_threads)
-        return table._with(table._parts._replace(columns=symbols, decision=decision), None)
+        return DecisionTable._from_parts(
+            table._parts._replace(columns=symbols, decision=decision), None
+        )
 
 
 def _memberships(subtable: DecisionTable, reducts: str, n_threads: int) -> list[int]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roughcore._common.types import Array, Mask, Name
-from roughcore._common.wording import counted
+from roughcore._common.wording import counted, visible
 from roughcore._common.writing import as_cell, replacing
 from roughcore.ranking.cutoffs import Verdict
 from roughcore.ranking.graph import Interdependencies
@@ -139,7 +139,7 @@ class Ranking:
         for rank, at in zip(np.flatnonzero(is_shown) + 1, self._order[is_shown], strict=True):
             pvalue = "" if pvalues is None else f"{pvalues[at]:9.3f}"
             mark = "*" if support is not None and support[at] else " "
-            name = str(self.attributes[at]).replace("\n", "\\n")
+            name = visible(self.attributes[at])
             lines.append(f"{rank:6}{self.scores[at]:9.4f}{pvalue}  {mark} {name}")
         return lines
 

@@ -33,7 +33,7 @@ class Design(NamedTuple):
         self, n_attributes: int, labels: Array, groups: Array | None, seed: int, n_threads: int
     ) -> Sampler:
         units = np.arange(len(labels)) if groups is None else groups.astype(np.intp)
-        strata = labels if groups is None else _usual_labels(labels, units)
+        strata = labels if groups is None else usual_labels(labels, units)
         numbers = np.empty(len(strata), dtype=np.intp)
         numbers[np.argsort(strata, kind="stable")] = np.arange(len(strata))
         sizes, stratum_sizes = np.bincount(numbers[units]), np.bincount(strata)
@@ -61,12 +61,7 @@ class Design(NamedTuple):
         )
 
 
-def seed_from(rng: np.random.Generator) -> int:
-    """The first thing that a ranking draws."""
-    return int(rng.integers(2**63))
-
-
-def _usual_labels(labels: Array, groups: Array) -> Array:
+def usual_labels(labels: Array, groups: Array) -> Array:
     """The commonest label of each group."""
     n_labels = int(labels.max()) + 1
     cells, counts = np.unique(groups * n_labels + labels, return_counts=True)
@@ -81,7 +76,7 @@ def shuffled_labels(labels: Array, groups: Array | None, rng: np.random.Generato
     by_group = np.argsort(groups, kind="stable")
     shuffled = np.empty_like(labels)
     shuffled[by_group] = labels[np.lexsort([rng.random(len(labels)), groups])]
-    own = _usual_labels(labels, groups.astype(np.intp)).astype(labels.dtype)
+    own = usual_labels(labels, groups.astype(np.intp)).astype(labels.dtype)
     is_pure = np.bincount(groups, labels != own[groups]) == 0
     own[is_pure] = rng.permutation(own[is_pure])
     return np.where(is_pure[groups], own[groups], shuffled)

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughcore._common.arguments import check_choice, check_count, check_number, random_generator
+from roughcore._common.arguments import (
+    check_choice,
+    check_count,
+    check_number,
+    random_generator,
+    seed_from,
+)
 from roughcore._common.progress import Progress
 from roughcore._common.types import Array, Name
 from roughcore._kernels.mcfs import ONE, Forest
@@ -20,7 +26,6 @@ from roughcore.ranking.sampling import (
     Design,
     check_classes,
     n_contrasts,
-    seed_from,
     subset_counts,
 )
 from roughcore.table.columns import Column

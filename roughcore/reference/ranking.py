@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from roughcore._common.arguments import seed_from
 from roughcore._common.types import Array, Name
-from roughcore.ranking.sampling import Design, seed_from
+from roughcore.ranking.sampling import Design
 from roughcore.reference import c45
 from roughcore.reference.cells import columns_of, rows_of
 from roughcore.reference.classical import all_reducts

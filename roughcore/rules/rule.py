@@ -1,32 +1,17 @@
 """One rule, in the user's own names and values."""
 
 import math
-import unicodedata
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from roughcore._common.types import Name
+from roughcore._common.wording import visible
 from roughcore.table.cuts import interval_labels
-
-_REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
-
-
-def as_text(value: object) -> str:
-    """On one line, and without the characters that steer a terminal."""
-    text = str(value)
-    if text.isprintable():
-        return text
-    return "".join(ascii(char)[1:-1] if _steers(char) else char for char in text)
-
-
-def _steers(char: str) -> bool:
-    is_control = unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
-    return is_control or unicodedata.bidirectional(char) in _REORDERING
 
 
 def _as_number(value: object) -> str:
     """One missing cell turns a column of whole numbers into floats."""
-    return str(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else visible(value)
 
 
 class Condition(NamedTuple):
@@ -46,7 +31,7 @@ class Condition(NamedTuple):
     value: Any
 
     def __str__(self) -> str:
-        name = as_text(self.attribute)
+        name = visible(self.attribute)
         if self.operator == "missing":
             return f"{name} is missing"
         if self.operator == "between":
@@ -82,7 +67,7 @@ class Rule(NamedTuple):
     coverage: float
 
     def __str__(self) -> str:
-        conclusion = f"{as_text(self.decision)} = {as_text(self.label)}"
+        conclusion = f"{visible(self.decision)} = {visible(self.label)}"
         return f"IF {premise(map(str, self.conditions))} THEN {conclusion}"
 
 

@@ -1,6 +1,5 @@
 """The result of rule induction."""
 
-import html
 import os
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,21 +8,18 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from roughcore._common.arguments import check_count
 from roughcore._common.progress import Progress
 from roughcore._common.types import Array, Name
-from roughcore._common.wording import counted
+from roughcore._common.wording import visible
 from roughcore._common.writing import as_cell, replacing
-from roughcore.rules import json_format
+from roughcore.rules import display, json_format
 from roughcore.rules.model import Model, Votes
-from roughcore.rules.rule import Condition, Rule, as_text, premise
+from roughcore.rules.rule import Condition, Rule, premise
 from roughcore.table.cuts import Cuts
 
 if TYPE_CHECKING:
     import pandas as pd
     from scipy.sparse import csr_array
-
-N_SHOWN = 20
 
 
 class RuleSet:
@@ -204,7 +200,7 @@ class RuleSet:
         frame = self.to_frame()
         for name in ("if", "then"):
             cells: list[Any] = frame[name].tolist()
-            cells = [as_cell(as_text(cell)) if isinstance(cell, str) else cell for cell in cells]
+            cells = [as_cell(visible(cell)) if isinstance(cell, str) else cell for cell in cells]
             frame[name] = cells
         with replacing(path) as stream:
             frame.to_csv(stream, lineterminator="\n")
@@ -229,42 +225,10 @@ class RuleSet:
 
     def to_text(self, top: int | None = None) -> str:
         """A title, and a numbered line for each rule, or for the `top` with the most support."""
-        numbers = self._strongest(top)
-        width = len(str(numbers.max(initial=0)))
-        lines = [
-            f"  {number:>{width}}  {rule}  (support {rule.support:,}, "
-            f"confidence {rule.confidence:.3g}, coverage {rule.coverage:.3g})"
-            for number, rule in zip(numbers.tolist(), self[numbers], strict=True)
-        ]
-        return "\n".join([self._title(), *lines, *(f"  {rest}" for rest in self._rest(numbers))])
-
-    def _strongest(self, top: int | None) -> Array:
-        top = len(self) if top is None else check_count("top", top)
-        return np.sort(np.argsort(-self.support, kind="stable")[:top])
-
-    def _rest(self, shown: Array) -> list[str]:
-        n_left = len(self) - len(shown)
-        return [f"and {n_left:,} more, with no greater support"] * (n_left > 0)
-
-    def _title(self) -> str:
-        kind = "certain" if (self.confidence == 1).all() else "possible"
-        kind = kind if len(self) else self._model.parameters["kind"]
-        how = "by LEM2" if self._model.parameters["method"] == "lem2" else "from a reduct"
-        return (
-            f"{counted(len(self), f'{kind} rule')} {how}, on "
-            f"{len(self.attributes):,} of {counted(len(self._model.table_attributes), 'attribute')}"
-        )
+        return display.as_text(self, top)
 
     def __repr__(self) -> str:
-        return self.to_text(N_SHOWN)
+        return display.as_text(self, display.N_SHOWN)
 
     def _repr_html_(self) -> str:
-        import pandas as pd
-
-        numbers = self._strongest(N_SHOWN)
-        frame = self[numbers].to_frame().set_axis(pd.Index(numbers))
-        with pd.option_context("display.max_colwidth", None):
-            cells = frame.to_html(float_format="{:.3g}".format, formatters={"then": as_text})
-        title, *rest = (f"<p>{html.escape(t)}</p>" for t in [self._title(), *self._rest(numbers)])
-        # The classes keep MathJax from setting what stands between two dollar signs.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{title}{cells}{"".join(rest)}</div>'
+        return display.as_html(self, display.N_SHOWN)

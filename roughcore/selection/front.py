@@ -1,13 +1,20 @@
 """`select`"""
 
-from roughcore._common.arguments import check_choice, check_count, check_flag, random_generator
+from roughcore._common.arguments import (
+    check_choice,
+    check_count,
+    check_flag,
+    random_generator,
+    seed_from,
+)
 from roughcore._common.progress import Progress, reporting, silent
 from roughcore._common.threads import resolve_threads
 from roughcore.dendrograms import compare_subset
-from roughcore.ranking.sampling import check_classes, seed_from
+from roughcore.ranking.sampling import check_classes
 from roughcore.selection.checks import N_RANDOM_SUBSETS, cross_validate
 from roughcore.selection.choice import METHODS, Proposer
 from roughcore.selection.result import CheckedSelection
+from roughcore.table.cuts import refuse_supervised
 from roughcore.table.decision_table import DecisionTable, check_table
 
 DENDROGRAM_ROWS = 300
@@ -51,11 +58,8 @@ def select(
     check_choice("method", method, METHODS)
     tune, check = check_flag("tune", tune), check_flag("check", check)
     n_folds, threads = check_count("n_folds", n_folds, least=2), resolve_threads(n_threads)
-    if check and table.cuts is not None and table.cuts.supervised:
-        raise ValueError(
-            f"this table was cut by {table.cuts.method}, which looks at the decision, so even "
-            "noise would pass a test; give the table as it was before discretize"
-        )
+    if check:
+        refuse_supervised(table.cuts)
     rng = random_generator(random_state)
     seed, checks, structure = seed_from(rng), None, None
     with reporting(progress) as report:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughcore._common.types import Array
-from roughcore.ranking.sampling import _usual_labels
+from roughcore.ranking.sampling import usual_labels
 from roughcore.table.decision_table import DecisionTable
 
 ROWS_PER_CLASS = 10
@@ -39,5 +39,5 @@ def folds(table: DecisionTable, n_folds: int, rng: np.random.Generator) -> Array
     """For each row, its fold. Units are dealt out class by class, the largest first."""
     units = units_of(table)
     sizes = np.bincount(units)
-    order = np.lexsort([rng.random(len(sizes)), -sizes, _usual_labels(table._labels, units)])
+    order = np.lexsort([rng.random(len(sizes)), -sizes, usual_labels(table._labels, units)])
     return np.asarray((np.argsort(order) % n_folds)[units])

@@ -85,7 +85,7 @@ class Cuts(Mapping[Name, Array]):
             earlier = rows.cuts or Cuts({})
             method = earlier.method if earlier.supervised else self.method
             cuts = Cuts({**earlier, **self}, method) if earlier else self
-            return rows._with(rows._parts._replace(columns=columns), cuts)
+            return DecisionTable._from_parts(rows._parts._replace(columns=columns), cuts)
 
         import pandas as pd
 
@@ -130,6 +130,15 @@ class Cuts(Mapping[Name, Array]):
         lines = [f"Cuts ({self.method}) of {counted(len(self), 'attribute')}"]
         lines += [f"  {name}: {listed(self.intervals(name), 12, str)}" for name in list(self)[:30]]
         return "\n".join(lines + [f"  and {len(self) - 30:,} more"] * (len(self) > 30))
+
+
+def refuse_supervised(cuts: Cuts | None) -> None:
+    """Before a test of the attributes against the decision."""
+    if cuts is not None and cuts.supervised:
+        raise ValueError(
+            f"this table was cut by {cuts.method}, which looks at the decision, so even "
+            "noise would pass a test; give the table as it was before discretize"
+        )
 
 
 def interval_labels(cuts: list[float]) -> list[str]:

@@ -14,7 +14,7 @@ from roughcore.table.assembly import encode
 from roughcore.table.columns import Column, Kind
 from roughcore.table.decision_table import DecisionTable
 from roughcore.table.names import make_unique
-from roughcore.table.sources import Source, Symbols, _is_pandas, table_source
+from roughcore.table.sources import Source, Symbols, is_pandas, table_source
 
 LONG_ROWS = 20_000
 """From here on, a column's cells cost more than handling it apart from the others does."""
@@ -95,7 +95,7 @@ class NewRows:
 
 
 def _as_rows(rows: Any) -> Any:
-    if _is_pandas(rows, "Series"):
+    if is_pandas(rows, "Series"):
         return rows.to_frame().T
     if isinstance(rows, Mapping) and rows:
         import pandas as pd
@@ -109,13 +109,13 @@ def _is_long(rows: Any) -> bool:
     if isinstance(rows, np.ndarray):
         return rows.ndim == 2 and rows.dtype.kind in "OUSb" and len(rows) >= LONG_ROWS
     is_polars = type(rows).__module__.startswith("polars.") and hasattr(rows, "height")
-    return (is_polars or _is_pandas(rows, "DataFrame")) and len(rows) >= LONG_ROWS
+    return (is_polars or is_pandas(rows, "DataFrame")) and len(rows) >= LONG_ROWS
 
 
 def _only(rows: Any, positions: list[int], n_threads: int) -> Source:
     if not positions:
-        return Source([], len(rows), index=rows.index if _is_pandas(rows, "DataFrame") else None)
-    if not _is_pandas(rows, "DataFrame"):
+        return Source([], len(rows), index=rows.index if is_pandas(rows, "DataFrame") else None)
+    if not is_pandas(rows, "DataFrame"):
         return table_source(rows[:, positions])
     source = Source([], len(rows), index=rows.index)
 

@@ -141,7 +141,7 @@ def _factorize(cells: Any) -> Symbols:
     return Symbols(codes, np.asarray(levels, dtype=None if levels.dtype.kind in "mM" else object))
 
 
-def _is_pandas(data: object, *kinds: str) -> bool:
+def is_pandas(data: object, *kinds: str) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, tuple(getattr(pandas, kind) for kind in kinds))
 
@@ -154,7 +154,7 @@ def table_source(data: Any) -> Source:
         if isinstance(data, Mapping) and data and all(map(np.isscalar, data.values())):
             data = [data]
         data = pd.DataFrame(data)
-    if _is_pandas(data, "DataFrame"):
+    if is_pandas(data, "DataFrame"):
         return _from_pandas(data)
     if isinstance(data, str | bytes) or hasattr(data, "__fspath__"):
         raise TypeError(f"X must be a table, not {quoted(data)}; use read_table for a file")
@@ -175,9 +175,9 @@ def table_source(data: Any) -> Source:
 
 def column_source(data: Any, role: str, default_name: str) -> Source:
     """From one value for each row: a list, an array, a series or a frame of one column."""
-    if _is_pandas(data, "Series"):
+    if is_pandas(data, "Series"):
         return _from_pandas(data.to_frame(default_name if data.name is None else data.name))
-    if _is_pandas(data, "Index", "Categorical"):
+    if is_pandas(data, "Index", "Categorical"):
         source = Source([default_name], len(data))
         source.add(0, data)
         return source
@@ -188,7 +188,7 @@ def column_source(data: Any, role: str, default_name: str) -> Source:
         source = _from_array(array.reshape(-1, 1))
         source.names = [default_name]
         return source
-    if not _is_pandas(data, "DataFrame"):
+    if not is_pandas(data, "DataFrame"):
         import narwhals as nw
 
         series = nw.from_native(data, pass_through=True, allow_series=True)

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 import roughcore
-from roughcore._common.wording import counted, listed
+from roughcore._common.extras import require
+from roughcore._common.wording import counted, listed, visible
 from roughcore._common.writing import replacing
 from roughcore.plot import canvas
-from roughcore.plot.labels import visible
 from roughcore.table.decision_table import DecisionTable, check_table
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -65,7 +65,7 @@ class Page:
     notes: Sequence[str] = ()
 
     def write(self, path: Path, origin: Origin | None) -> None:
-        require()
+        require_libraries()
         import jinja2
 
         environment = jinja2.Environment(
@@ -93,8 +93,8 @@ class Page:
             stream.write(text)
 
 
-def require() -> None:
-    canvas.require("matplotlib", "jinja2")
+def require_libraries() -> None:
+    require("plot", "a report", "matplotlib", "jinja2")
 
 
 def _as_data(picture: Callable[..., object]) -> str:

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from roughcore._common.arguments import seed_from
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
 from roughcore.ranking.runs import Advance, Stages, Sums, Work, contrasted, with_columns
-from roughcore.ranking.sampling import Design, seed_from
+from roughcore.ranking.sampling import Design
 from roughcore.ranking.spark import shares
-from roughcore.ranking.spark.dealing import Deal, Layout
+from roughcore.ranking.spark.dealing import Deal, RecordLayout
 from roughcore.ranking.spark.jobs import Cluster, task
 from roughcore.ranking.spark.table import SparkTable
 from roughcore.table.cuts import Cuts
@@ -116,7 +117,7 @@ class BlockRunner:
         n_draws: int,
         seed: int,
     ) -> Self:
-        layout = Layout(table._codings, table._decision)
+        layout = RecordLayout(table._codings, table._decision)
         deal = plan(table._class_sizes, layout.width, design, n_subsets, n_draws, seed)
         shared = cluster.broadcast(layout)
         pieces = (

@@ -71,7 +71,7 @@ class Coding(NamedTuple):
         return np.asarray(np.where(np.isnan(numbers), np.nan, numbers + 0.0), data.dtype)
 
 
-class Rules(NamedTuple):
+class ColumnRules(NamedTuple):
     n_rows: int
     from_file: bool
     decimal: str

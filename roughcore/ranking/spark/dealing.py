@@ -22,7 +22,7 @@ Piece: TypeAlias = tuple[int, tuple[Array, Array]]
 """Where it goes; records, and how many copies there are of each."""
 
 
-class Layout:
+class RecordLayout:
     """A row as a record of bytes: its hash, its class, and its attributes grouped by type."""
 
     def __init__(self, codings: dict[int, Coding], decision: Coding) -> None:
@@ -60,8 +60,7 @@ class Layout:
         attributes = [coding.column._replace(data=data[at]) for at, coding in self.codings.items()]
         decision = self.decision.column
         decision = decision._replace(data=_labels(records).astype(decision.data.dtype))
-        table = object.__new__(DecisionTable)
-        return table._with(Parts(attributes, decision, None, None, []), None)
+        return DecisionTable._from_parts(Parts(attributes, decision, None, None, []), None)
 
 
 def _hashes(records: Array) -> Array:
@@ -121,7 +120,7 @@ class Deal(NamedTuple):
     n_piles: Array
     n_blocks: int
 
-    def to_buckets(self, rows: Iterable[Any], layout: Layout) -> Iterator[Piece]:
+    def to_buckets(self, rows: Iterable[Any], layout: RecordLayout) -> Iterator[Piece]:
         for chunk in unpacked(rows):
             records = layout.records(chunk, self.seed)
             counts = np.ones(len(records), np.int64)
@@ -145,7 +144,7 @@ class Deal(NamedTuple):
                 yield block, (records[rows[at]], copies[at])
 
     def to_tables(
-        self, pieces: Iterable[Piece], layout: Layout
+        self, pieces: Iterable[Piece], layout: RecordLayout
     ) -> Iterator[tuple[int, DecisionTable]]:
         for block, (records, counts) in _received(pieces):
             copies = records if counts.max() == 1 else np.repeat(records, counts, axis=0)

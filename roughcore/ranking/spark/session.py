@@ -9,9 +9,9 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib.util import find_spec
 from typing import Any
 
+from roughcore._common.extras import require
 from roughcore._common.wording import quoted
 
 CONFIGURED = "auto"
@@ -33,14 +33,6 @@ def _is_spark(thing: object, kind: str) -> bool:
 
 def is_spark_frame(table: object) -> bool:
     return _is_spark(table, "DataFrame")
-
-
-def require(package: str) -> None:
-    if find_spec(package) is None:
-        raise ImportError(
-            f"ranking on Spark needs {package}, which is not installed; "
-            "install roughcore's spark extra: pip install pyspark pyarrow"
-        )
 
 
 def check_java() -> None:
@@ -86,7 +78,7 @@ def spark_session(spark: Any) -> Iterator[Any]:
             f"{quoted(spark)} is no Spark master; give one such as 'local[*]', "
             f"'spark://host:7077' or 'yarn', or '{CONFIGURED}' under spark-submit"
         )
-    require("pyspark")
+    require("spark", "ranking on Spark", "pyspark")
     if not _is_submitted():
         check_java()
     with without_pandas_warning():

@@ -9,20 +9,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from roughcore._common.extras import require
 from roughcore._common.progress import Progress, reporting
 from roughcore._common.types import Array, Attributes, Name
 from roughcore._common.wording import counted, listed, quoted
 from roughcore.ranking.spark import chunks
 from roughcore.ranking.spark.chunks import MAX_LEVELS, MAX_LEVELS_IN_ALL, Form, Tally
-from roughcore.ranking.spark.coding import Coding, Rules
+from roughcore.ranking.spark.coding import Coding, ColumnRules
 from roughcore.ranking.spark.jobs import Cluster, task
 from roughcore.ranking.spark.mounted import Mounted
-from roughcore.ranking.spark.session import (
-    check_session,
-    is_spark_frame,
-    require,
-    without_pandas_warning,
-)
+from roughcore.ranking.spark.session import check_session, is_spark_frame, without_pandas_warning
 from roughcore.table import identifiers
 from roughcore.table.assembly import check_decision_role, column_roles
 from roughcore.table.columns import Kind
@@ -77,7 +73,7 @@ class SparkTable:
         self._session = check_session(frame.sparkSession)
         if frame.isStreaming:
             raise TypeError("a streaming DataFrame has no end; rank a stored one")
-        require("pyarrow")
+        require("spark", "ranking on Spark", "pyarrow")
         names, self._notes = make_unique(lines.names if lines else frame.columns)
         kinds, decision_at = _kinds(names, decision, nominal, numeric, index, ignore)
         used = [*(at for at in kinds if at != decision_at), decision_at]
@@ -104,7 +100,7 @@ class SparkTable:
             self.n_rows, tallies = self._survey(cluster, list(range(len(used))), as_words=False)
             if not self.n_rows:
                 raise ValueError("the table is empty: it has no rows")
-            rules = Rules(self.n_rows, lines is not None, decimal, self._notes)
+            rules = ColumnRules(self.n_rows, lines is not None, decimal, self._notes)
             self._decision, self._class_sizes = rules.decision(
                 self._names[-1], tallies.pop(len(used) - 1), trusted=self._kinds[-1] == "nominal"
             )
@@ -129,7 +125,7 @@ class SparkTable:
         return found
 
     def _agree(
-        self, cluster: Cluster, rules: Rules, forms: list[Form], tallies: dict[int, Tally]
+        self, cluster: Cluster, rules: ColumnRules, forms: list[Form], tallies: dict[int, Tally]
     ) -> dict[int, Coding]:
         """The coding of each attribute, by its position in a chunk."""
 

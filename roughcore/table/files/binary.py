@@ -3,9 +3,9 @@
 import csv
 import io
 import zipfile
-from importlib import import_module
-from typing import Any
 
+from roughcore._common.extras import require
+from roughcore._common.types import Name
 from roughcore._common.wording import listed, quoted
 from roughcore.table.files.contents import check_bytes, check_shape
 from roughcore.table.files.layout import ambiguous_number, find_decimal
@@ -16,21 +16,13 @@ WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET_START = b"PAR1"
 
 
-def _library(module: str, files: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise ImportError(
-            f"reading {files} files needs roughcore's formats extra: "
-            "pip install python-calamine pyarrow"
-        ) from None
-
-
 def sheet_as_text(
     data: bytes, sheet: str | int | None, decimal: str | None, notes: list[str]
 ) -> tuple[bytes, str]:
     """Tab-separated text, so that one set of rules meets titles and gaps; and its decimal mark."""
-    calamine = _library("python_calamine", "Excel")
+    require("formats", "reading Excel", "python_calamine")
+    import python_calamine as calamine
+
     try:
         if data.startswith(WORKBOOK_STARTS[0]):
             members = zipfile.ZipFile(io.BytesIO(data)).infolist()
@@ -38,7 +30,7 @@ def sheet_as_text(
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = workbook.sheet_names
         if sheet is not None:
-            positions = {name: position for position, name in enumerate(names)}
+            positions: dict[Name, int] = {name: position for position, name in enumerate(names)}
             names = [names[find_column(sheet, positions, "sheet", noun="sheet")]]
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         chosen = next((candidate for candidate in sheets if candidate.height), None)
@@ -46,7 +38,7 @@ def sheet_as_text(
         raise ValueError(
             f"this is no Excel workbook, or a damaged or oversized one ({error})"
         ) from None
-    if chosen is None:
+    if chosen is None or chosen.start is None:
         raise ValueError(f"the sheet {listed(names)} is empty")
     if len(names) > 1:
         notes.append(
@@ -77,8 +69,10 @@ def sheet_as_text(
 
 
 def read_parquet(data: bytes) -> Source:
-    parquet = _library("pyarrow.parquet", "Parquet")
-    arrow = _library("pyarrow", "Parquet")
+    require("formats", "reading Parquet", "pyarrow")
+    import pyarrow as arrow
+    from pyarrow import parquet
+
     try:
         file = parquet.ParquetFile(arrow.BufferReader(data))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
@@ -95,8 +89,11 @@ def count_parquet_cells(path: str) -> int:
     with open(path, "rb") as stream:
         if stream.read(4) != PARQUET_START:
             return 0
+        require("formats", "reading Parquet", "pyarrow")
+        from pyarrow import parquet
+
         try:
-            footer = _library("pyarrow.parquet", "Parquet").read_metadata(stream)
+            footer = parquet.read_metadata(stream)
         except (ValueError, OSError):
             return 0
     return int(footer.num_rows * footer.num_columns)
