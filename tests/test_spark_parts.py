@@ -240,7 +240,7 @@ def test_what_is_missing_is_named_with_its_remedy(examples, monkeypatch, tmp_pat
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "pyspark", None)
         assert "roughcore[spark]" in error("local")
-    monkeypatch.setattr("roughcore.ranking.spark.session.require", lambda package: None)
+    monkeypatch.setattr("roughcore.ranking.spark.session.require", lambda *needed: None)
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     assert "has none; install Java 17" in error("local")
     monkeypatch.delenv("JAVA_HOME")
