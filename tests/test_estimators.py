@@ -170,6 +170,23 @@ def test_selectors_equal_their_functions(examples):
     assert set(top.get_feature_names_out()) == set(top.ranking_.order[:3])
 
 
+def test_a_row_number_does_not_leak_into_folds():
+    X = pd.DataFrame({"n": np.arange(1, 201), "z": np.random.default_rng(0).random(200)})
+    y = X["n"] > 100
+    folds = StratifiedKFold(shuffle=True, random_state=0)
+    assert cross_val_score(RuleClassifier(), X.to_numpy(), y, cv=folds).mean() < 0.65
+    some = X.sample(100, random_state=0)
+    assert ReductSelector().fit(some, y[some.index]).get_feature_names_out().tolist() == ["z"]
+
+
+def test_a_failed_fit_leaves_no_fitted_estimator(mixed):
+    model = RuleClassifier().fit(*mixed).set_params(kind="likely")
+    with pytest.raises(ValueError, match="kind"):
+        model.fit(*mixed)
+    with pytest.raises(NotFittedError):
+        model.predict(mixed[0])
+
+
 def test_the_discretizer(mixed):
     X, y = mixed
     cut = Discretizer(n_bins=2, encode="interval").set_output(transform="pandas").fit(X)

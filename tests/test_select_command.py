@@ -1,5 +1,7 @@
 import gzip
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -92,6 +94,7 @@ def test_bad_outputs_are_refused_and_the_input_stays(cells, tmp_path):
         ("in.csv", "is an input"),
         ("link.csv", "is an input"),
         ("out.xlsx", "end the name in"),
+        ("out.parquet", "end the name in"),
         ("absent/out.csv", "absent"),
     ]:
         result = run("select", source, "--output", tmp_path / name)
@@ -99,6 +102,17 @@ def test_bad_outputs_are_refused_and_the_input_stays(cells, tmp_path):
         assert message in result.stderr
     assert text_of(source).equals(cells)
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_files_that_are_read_under_another_name_are_inputs_too(cells, tmp_path):
+    data, text = tmp_path / "t.dat", cells[["dose", "class"]].to_csv(index=False, header=False)
+    data.write_text(text)
+    (tmp_path / "t.hdr").write_text("dose numeric\nclass nominal decision\n")
+    assert "is an input" in run("select", tmp_path / "t.hdr", "--output", data).stderr
+    with data.open() as stream:
+        command = [sys.executable, "-m", "roughcore", "select", "-", "--output", data]
+        assert b"is an input" in subprocess.run(command, stdin=stream, capture_output=True).stderr
+    assert data.read_text() == text
 
 
 def test_names_stay_text_in_the_terminal(cells, tmp_path):

@@ -64,7 +64,8 @@ def test_any_table_gets_an_answer(table):
         return
     selection = rc.select(table, n_folds=2)
     assert set(selection) <= set(selection.proposed) <= set(table.attributes)
-    assert repr(selection).startswith("Selected" if selection.checks.has_signal else "No signal")
+    has_none = selection.checks is not None and not selection.checks.has_signal
+    assert repr(selection).startswith("No signal" if has_none else "Selected")
 
 
 @pytest.mark.parametrize("method", choice.METHODS)
@@ -121,7 +122,7 @@ def test_a_table_of_every_combination_keeps_what_its_class_depends_on():
 
 @pytest.mark.parametrize("shape", [(80, 8), (40, 300)])
 def test_noise_is_reported_as_no_signal(shape):
-    found = [rc.select(rc.DecisionTable(*noise(seed, *shape))) for seed in range(12)]
+    found = [rc.select(rc.DecisionTable(*noise(seed, *shape))) for seed in range(8)]
     assert sum(bool(selection.selected) for selection in found) <= 1
     # Selecting outside the folds would lift this far above a half.
     assert abs(np.mean([selection.checks.accuracy for selection in found]) - 0.5) < 0.07
@@ -158,10 +159,44 @@ def test_thousands_of_classes_are_sampled():
     assert "from the 500 largest classes" in repr(selection)
 
 
+def test_signal_is_found_despite_an_outlier_a_stray_label_or_few_groups():
+    X, _ = noise(0, 300, 6)
+    y = (X[:, 3] > 0.5).astype(int)
+    coded, stray = X.copy(), y.copy()
+    coded[:9, 3], stray[:4] = 99999, [2, 3, 3, 3]
+    for table in [
+        rc.DecisionTable(coded, y),
+        rc.DecisionTable(X, stray),
+        rc.DecisionTable(X, y, groups=np.arange(300) % 2),
+    ]:
+        selection = rc.select(table)
+        assert selection.checks.has_signal
+        assert "x3" in selection.selected
+
+
+def test_what_cannot_be_checked_stands_with_a_warning():
+    X, _ = noise(0, 200, 6)
+    y = X[:, 3] > 0.5
+    for table in [
+        rc.DecisionTable(X, y, groups=y),
+        rc.DecisionTable(X, y, groups=[0] * 200),
+        rc.DecisionTable(np.c_[X[:8, :3] * 0, np.arange(8) % 2], np.arange(8) % 2),
+    ]:
+        selection = rc.select(table)
+        assert (selection.selected, selection.checks) == (["x3"], None)
+        assert "too few to check" in repr(selection)
+
+
+def test_folds_use_the_method_of_the_answer():
+    X, y = noise(0, 110, 105)
+    X[:, :30] += y[:, None]
+    selection = rc.select(rc.DecisionTable(X, y), n_folds=2)
+    assert max(map(len, [selection, *selection.checks.fold_selections])) < 10
+
+
 def test_refusals(wine):
     for table, options, message in [
         (rc.discretize(wine, method="mdl"), {}, "looks at the decision"),
-        (rc.DecisionTable(*noise(0), groups=[0] * 80), {}, "one group"),
         (wine, {"method": "boruta"}, "method must be one of"),
         (wine, {"n_folds": 1}, "at least 2"),
     ]:

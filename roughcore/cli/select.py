@@ -33,7 +33,9 @@ def select(
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="For the checks.")] = 5,
     output: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write the reduced table: .csv, .tsv or .parquet."),
+        typer.Option(
+            metavar="FILE", help="Write the reduced table: .csv, .tsv, or .parquet from Parquet."
+        ),
     ] = None,
     report: Report = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")] = 0,
@@ -42,11 +44,9 @@ def select(
     context: typer.Context,
 ) -> None:
     """Which attributes matter? Choose a method that suits the table, and check its answer."""
-    from roughcore.table.files.original import check_format
-
     origin = prepare_report(context)
     if output:
-        check_format(output)
+        original.check_format(output)
     if method == "classical" and table.continuous:
         note(
             f"discretizing {counted(len(table.continuous), 'continuous column')} by equal frequency"
@@ -63,6 +63,8 @@ def select(
     )
     if output:
         original.write(selection.selected, output)
+        if not selection:
+            note(f"nothing is selected, so {output} has no attributes")
     if report:
         rc.plot.report_selection(selection, report, table=table, origin=origin)
     if as_json:

@@ -99,7 +99,11 @@ def _read_here(file: str, flags: dict[str, Any], options: dict[str, Any], _: Exi
 
 def check_outputs(inputs: list[str | None], outputs: list[Path]) -> None:
     """Before the long work."""
-    taken = [Path(name).expanduser().resolve() for name in inputs if name]
+    if not outputs:
+        return
+    from roughcore.table.files.reading import files_behind
+
+    taken = [Path(f).expanduser().resolve() for name in inputs if name for f in files_behind(name)]
     for output in outputs:
         path = output.expanduser().resolve()
         if any(

@@ -1,7 +1,7 @@
 """scikit-learn estimators. They take frames with text, categoricals and missing values as they are.
 
 Each has the options of its function, and `nominal`, `numeric` and `ignore` as in `DecisionTable`.
-`fit` also takes `groups`, which marks replicates of one subject.
+A selector's or classifier's `fit` also takes `groups`, which marks replicates of one subject.
 """
 
 from roughcore.estimators.classifiers import GranularBallClassifier, RuleClassifier

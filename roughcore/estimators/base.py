@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
@@ -38,6 +38,13 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.target_tags.required = True
         return tags
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(getattr(self, "_is_fitted", False))
+
+    def _fitted(self) -> Self:
+        self._is_fitted = True
+        return self
+
     def _options(self, function: Callable[..., Any]) -> dict[str, Any]:
         """Those parameters that the function takes under the same name."""
         names = _option_names(function) & self.__dataclass_fields__.keys()
@@ -51,7 +58,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         X = as_rows(X)
         if getattr(y, "ndim", 1) == 2:
             column_or_1d(y, warn=True)
-        source = table_source(X)
+        source, self._is_fitted = table_source(X), False
+        source.is_sample = True
         self._given_names: list[Name] | None = list(source.names) if is_frame(X) else None
         table = DecisionTable(
             source, y, nominal=self.nominal, numeric=self.numeric, ignore=self.ignore, groups=groups
@@ -77,9 +85,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """An array or a frame whose columns are those of `fit`, in their order."""
         X = as_rows(X)
         names = list(X.columns) if is_frame(X) else None
-        if names is not None and names == getattr(self, "_given_names", None):
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        if names is not None and names == self._given_names:
             return X
-        check_is_fitted(self)
         if names is not None and self._given_names is not None:
             raise ValueError(_mismatch(self._given_names, names))
         validate_data(self, X, reset=False, skip_check_array=True)

@@ -28,12 +28,17 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self._classes = np.asarray(_safe_indexing(cells, examples)).ravel()
         self._class_order = np.argsort(self._classes)
         self.classes_ = self._classes[self._class_order]
+        is_whole = table.n_attributes == len(self._names)
+        self._is_attribute = None if is_whole else [n in table._positions for n in self._names]
         return table
 
     def _named_rows(self, X: Any) -> Any:
-        """The models match a frame by name, so one after a fit on an array loses its names."""
+        """The models match a frame by name, and an array to their attributes by position."""
         X = self._new_rows(X)
-        return X.to_numpy() if is_frame(X) and self._given_names is None else X
+        if is_frame(X) and self._given_names is not None:
+            return X
+        cells = X.to_numpy() if is_frame(X) else X
+        return cells if self._is_attribute is None else cells[:, self._is_attribute]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -57,7 +62,7 @@ class RuleClassifier(_Classifier):
             table, self.discretization, suitable_bins(self.discretization, self.n_bins)
         )
         self.rules_ = rc.rules.induce(table, **self._options(rc.rules.induce))
-        return self
+        return self._fitted()
 
     def predict(self, X: Any) -> Array:
         rows = self._named_rows(X)
@@ -83,7 +88,7 @@ class GranularBallClassifier(_Classifier):
         numbers = {label: number for number, label in enumerate(table.classes.tolist())}
         self._ball_labels = np.array([numbers[label] for label in self.balls_.labels.tolist()])
         self._row_labels = table._labels
-        return self
+        return self._fitted()
 
     def _nearest(self, X: Any) -> Array:
         rows = self._named_rows(X)

@@ -44,7 +44,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         X = as_rows(X)
         table = self._training_table(X, y if self.method in SUPERVISED else np.zeros(len(X), "u1"))
         self.cuts_ = discretize(table, **self._options(discretize)).cuts
-        return self
+        return self._fitted()
 
     def transform(self, X: Any) -> Any:
         X = self._new_rows(X)

@@ -42,7 +42,7 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             chosen = self._resized(table, chosen, order, size)
         kept = set(chosen)
         self.support_ = np.array([name in kept for name in self._names])
-        return self
+        return self._fitted()
 
     def _resized(
         self, table: DecisionTable, chosen: list[Name], order: list[Name] | None, size: int

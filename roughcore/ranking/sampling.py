@@ -127,7 +127,7 @@ def check_classes(table: "Table", most: float = np.inf) -> int:
     n_classes = len(table.classes)
     if n_classes < 2:
         raise ValueError(
-            f"every row has the class {quoted(table.classes[0])}; a ranking needs two classes"
+            f"every row has the class {quoted(table.classes[0])}; at least two classes are needed"
         )
     if n_classes > most:
         raise ValueError(

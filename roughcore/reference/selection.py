@@ -9,6 +9,7 @@ from roughcore.reference.cells import columns_of
 from roughcore.table import DecisionTable
 
 GRID = 2047
+FENCE = 5
 N_NEIGHBORS = 5
 
 
@@ -44,7 +45,12 @@ def votes(
 
 
 def _on_grid(cells: list[Any]) -> list[int | None]:
-    known = [cell for cell in cells if cell is not None]
+    known = sorted(cell for cell in cells if cell is not None)
+    skipped = (len(known) - 1) // 4
+    if known and (first := known[skipped]) < (third := known[-1 - skipped]):
+        least, most = first - FENCE * (third - first), third + FENCE * (third - first)
+        cells = [None if cell is None else min(max(cell, least), most) for cell in cells]
+        known = [cell for cell in cells if cell is not None]
     low = min(known, default=0)
     span = (max(known, default=0) - low) or 1
     return [None if cell is None else round((cell - low) / span * GRID) for cell in cells]

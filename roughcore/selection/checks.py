@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
 from roughcore._common.progress import Report
 from roughcore._common.types import Array, Name
-from roughcore.selection.rows import folds, sample, units_of
-from roughcore.selection.voting import Voters
+from roughcore.ranking.sampling import shuffled_labels
+from roughcore.selection.rows import can_be_held_out, folds, sample, units_of
+from roughcore.selection.voting import ROUNDING, Voters
 from roughcore.table.decision_table import DecisionTable
 
-MOST_ROWS = 5000
+LEAST_ROWS, MOST_ROWS = 16, 5000
 N_RANDOM_SUBSETS = 19
-SIGNAL_ERRORS = 3
-"""Folds share training rows, and two accuracies are tested, so 1.64 would pass too much noise."""
+N_SHUFFLES = 39
+SIGNAL_DEVIATIONS = 3
+"""Two accuracies are tested, and selecting widens their spread, so 1.64 would pass much noise."""
+HIGHEST_THRESHOLD = 0.9
+"""Where luck reaches further, the rows are too few to tell signal from noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,7 @@ class Checks:
         The accuracy that tables without any signal seldom reach.
     fold_selections : list of lists of names
     n_rows, n_classes : int
-        Of the checks, which sample a large table.
+        Of the checks, which sample a large table and leave out a class of one row or group.
     """
 
     accuracy: float
@@ -77,15 +81,15 @@ def cross_validate(
     rng: np.random.Generator,
     n_threads: int,
     report: Report,
-) -> Checks:
+) -> Checks | None:
+    """None if the rows, or their groups, are too few."""
     table = sample(table, MOST_ROWS, rng)
-    units, names, d = units_of(table), table.attributes, table.n_attributes
-    if not units.any():
-        raise ValueError(
-            "all rows are in one group, so none can be held out to check a selection; "
-            "name the right column with groups=, or turn the checks off with check=False"
-        )
-    n_folds = min(n_folds, int(units.max()) + 1)
+    is_testable = can_be_held_out(table)
+    if is_testable.sum() < LEAST_ROWS:
+        return None
+    table = table if is_testable.all() else table.take(is_testable)
+    names, d = table.attributes, table.n_attributes
+    n_folds = min(n_folds, int(units_of(table).max()) + 1)
     fold_of = folds(table, n_folds, rng)
     voters, selections = Voters(table, fold_of, n_threads), []
     wins = np.empty((2 + N_RANDOM_SUBSETS, table.n_rows))
@@ -96,18 +100,37 @@ def cross_validate(
         random = [rng.choice(d, len(chosen), replace=False) for _ in range(N_RANDOM_SUBSETS)]
         wins[:, held_out] = voters.on_each([chosen, range(d), *random], held_out).wins
         selections.append([names[position] for position in chosen])
-    accuracies, n_classes = voters.mean(wins), len(table.classes)
-    chance = 1 / n_classes
-    # Replicates of one class are right or wrong together, so they count as one draw.
-    cells = np.unique(units * n_classes + table._labels, return_inverse=True)[1]
-    error = np.sqrt(chance * (1 - chance) * (np.bincount(cells, voters.weights) ** 2).sum())
+    accuracies, chance = voters.mean(wins), 1 / len(table.classes)
+    null = _shuffled_accuracies(table, fold_of, selections, rng, n_threads)
+    threshold = max(chance, null.mean()) + SIGNAL_DEVIATIONS * null.std(ddof=1)
+    if threshold > HIGHEST_THRESHOLD:
+        return None
     return Checks(
         accuracy=float(accuracies[0]),
         accuracy_of_all=float(accuracies[1]),
         random_accuracies=accuracies[2:],
         chance=chance,
-        signal_threshold=float(chance + SIGNAL_ERRORS * error),
+        signal_threshold=float(threshold + ROUNDING),
         fold_selections=selections,
         n_rows=table.n_rows,
-        n_classes=n_classes,
+        n_classes=len(table.classes),
     )
+
+
+def _shuffled_accuracies(
+    table: DecisionTable,
+    fold_of: Array,
+    selections: list[list[Name]],
+    rng: np.random.Generator,
+    n_threads: int,
+) -> Array:
+    """Of the folds' selections, with the classes shuffled as the groups allow."""
+    table = table.select(list(dict.fromkeys(chain(*selections))) or table.attributes[:1])
+    trials = [(table._find(s), np.flatnonzero(fold_of == f)) for f, s in enumerate(selections)]
+    voters, wins, accuracies = Voters(table, fold_of, n_threads), np.empty(table.n_rows), []
+    for _ in range(N_SHUFFLES):
+        voters.relabel(shuffled_labels(table._labels, table._parts.groups, rng))
+        for chosen, held_out in trials:
+            wins[held_out] = voters.on_each([chosen], held_out).wins[0]
+        accuracies.append(voters.mean(wins))
+    return np.array(accuracies)

@@ -10,7 +10,7 @@ from roughcore._common.progress import Report
 from roughcore._common.selection import Selection
 from roughcore._common.wording import counted
 from roughcore.ranking import Ranking
-from roughcore.selection.rows import ROWS_PER_CLASS, sample
+from roughcore.selection.rows import ROWS_PER_CLASS, sample, with_usable_groups
 from roughcore.selection.tuning import Judge
 from roughcore.table import DecisionTable, discretize
 
@@ -46,9 +46,15 @@ def is_wide(table: DecisionTable) -> bool:
 
 
 class Proposer:
-    """One selection on one table. Each fold of the checks gets a proposer of its own."""
+    """One selection on one table. Each fold of the checks gets a proposer of its own.
 
-    def __init__(self, table: DecisionTable, seed: int, n_threads: int, report: Report) -> None:
+    The whole table says whether it is wide, so that the folds check the method of the answer.
+    """
+
+    def __init__(
+        self, table: DecisionTable, wide: bool, seed: int, n_threads: int, report: Report
+    ) -> None:
+        table, self._wide = with_usable_groups(table), wide
         rng = np.random.default_rng(seed)
         self._table, self._sample = table, sample(table, MOST_ROWS, rng)
         self._judge = Judge(self._sample, rng, n_threads)
@@ -64,14 +70,14 @@ class Proposer:
 
     def _choose(self, tune: bool) -> Proposal:
         table = self._table
-        if is_wide(table):
+        if self._wide:
             reason = "with more attributes than rows, many sets of noise would pass as reducts"
             return Proposal("mcfs", reason, *self._top("mcfs", tune))
         if not table.continuous:
             method, reason = "classical", "no attribute is continuous"
         else:
             n_continuous = counted(len(table.continuous), "attribute is", "attributes are")
-            method, reason = "neighborhood", f"{n_continuous} continuous, and need no cutting there"
+            method, reason = "neighborhood", f"{n_continuous} continuous"
         if not tune:
             return Proposal(method, reason, self._reduct(method, None, tune))
         top, ranked = self._top("mcfs", tune)
@@ -97,9 +103,9 @@ class Proposer:
             table = sample(table, MOST_CLASSES * ROWS_PER_CLASS, rng)
         options: dict[str, object] = {"random_state": self._seed, **self._options}
         if tune and method == "mcfs":
-            options |= _quick_mcfs(table)
+            options |= _quick_mcfs(table, self._wide)
         # On a wide table the vote has too few rows: it would favor the noise that fits them best.
-        by_vote = tune and not is_wide(self._table)
+        by_vote = tune and not self._wide
         ranked = getattr(ranking, method)(table, cutoff=None if by_vote else "auto", **options)
         chosen = [] if by_vote else table._find(ranked.selected)
         if tune and not chosen:
@@ -107,10 +113,10 @@ class Proposer:
         return chosen, ranked
 
 
-def _quick_mcfs(table: DecisionTable) -> dict[str, object]:
+def _quick_mcfs(table: DecisionTable, wide: bool) -> dict[str, object]:
     """The checks repeat the ranking in each fold, and test it better than more null runs would."""
     n, d = table.shape
-    n_trees, n_runs = (1, 1 + NULL_RUNS) if is_wide(table) else (2, 1)
+    n_trees, n_runs = (1, 1 + NULL_RUNS) if wide else (2, 1)
     per_attribute = min(max(MCFS_CELLS / (d * min(n, 500) * n_trees * n_runs), 20), 100)
     return {
         "n_trees": n_trees,

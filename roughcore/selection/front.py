@@ -6,7 +6,7 @@ from roughcore._common.threads import resolve_threads
 from roughcore.dendrograms import compare_subset
 from roughcore.ranking.sampling import check_classes, seed_from
 from roughcore.selection.checks import N_RANDOM_SUBSETS, cross_validate
-from roughcore.selection.choice import METHODS, Proposer
+from roughcore.selection.choice import METHODS, Proposer, is_wide
 from roughcore.selection.result import CheckedSelection
 from roughcore.table.decision_table import DecisionTable, check_table
 
@@ -58,20 +58,18 @@ def select(
         )
     rng = random_generator(random_state)
     seed, checks, structure = seed_from(rng), None, None
+    wide = is_wide(table)
+
+    def in_a_fold(rows: DecisionTable) -> list[int]:
+        return Proposer(rows, wide, seed, threads, silent).propose(method, tune).chosen
+
     with reporting(progress) as report:
-        proposal = Proposer(table, seed, threads, report).propose(method, tune)
+        proposal = Proposer(table, wide, seed, threads, report).propose(method, tune)
         proposed = order = [table._columns[position].name for position in proposal.chosen]
         if check:
-            checks = cross_validate(
-                table,
-                lambda rows: Proposer(rows, seed, threads, silent).propose(method, tune).chosen,
-                n_folds,
-                rng,
-                threads,
-                report,
-            )
-            order = proposed if checks.has_signal else []
-        if check and order:
+            checks = cross_validate(table, in_a_fold, n_folds, rng, threads, report)
+            order = proposed if checks is None or checks.has_signal else []
+        if checks and order:
             structure = compare_subset(
                 table,
                 order,

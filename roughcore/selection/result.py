@@ -10,6 +10,8 @@ from roughcore._common.types import Name
 from roughcore._common.wording import counted, listed
 from roughcore.ranking import Ranking
 from roughcore.selection.checks import Checks
+from roughcore.selection.choice import RANKINGS
+from roughcore.selection.voting import ROUNDING
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +26,7 @@ TITLES = {
     "mcfs": "MCFS",
     "random_reducts": "Random Reducts",
 }
+TOO_FEW = "The rows, or their groups, are too few to check this answer, so it may be noise."
 NOTABLE_LOSS = 0.05
 WIDTH = 88
 
@@ -38,7 +41,7 @@ class CheckedSelection(Selection):
         Why this method was used.
     proposed : list
         What the method chose, whatever the checks say of it.
-    checks : Checks, or None if they were turned off
+    checks : Checks, or None if they were turned off or the rows are too few
     structure : SubsetComparison or None
         The dendrogram of the rows on the selected attributes, beside that on all.
     ranking : Ranking, if one was made
@@ -59,7 +62,7 @@ class CheckedSelection(Selection):
     @property
     def how(self) -> str:
         """The method and the reason for it, in words."""
-        is_tuned = self.parameters["tune"] and self.method not in ("mcfs", "random_reducts")
+        is_tuned = self.parameters["tune"] and self.method not in RANKINGS
         return f"{TITLES[self.method]}{', tuned on left-out rows' * is_tuned}: {self.reason}"
 
     @property
@@ -67,10 +70,7 @@ class CheckedSelection(Selection):
         """What the checks say against relying on the answer."""
         checks = self.checks
         if checks is None:
-            return []
-        if checks.signal_threshold >= 1:
-            rows = "rows, or groups of rows,"
-            return [f"There are too few {rows} for even a perfect accuracy to beat chance."]
+            return [TOO_FEW] if self.parameters["check"] else []
         if not checks.has_signal:
             return [
                 f"Neither the selected attributes nor all of them classify held-out rows better "
@@ -79,6 +79,10 @@ class CheckedSelection(Selection):
         found = []
         if (loss := checks.accuracy_of_all - checks.accuracy) > NOTABLE_LOSS:
             found.append(f"The selection loses {loss:.2f} of accuracy against all attributes.")
+        if checks.accuracy <= checks.signal_threshold:
+            found.append("The signal is weak: all attributes beat chance, but the selected do not.")
+        elif checks.accuracy < checks.accuracy_of_random - ROUNDING:
+            found.append("As many attributes drawn at random do better, on average.")
         if checks.stability < 0.5:
             found.append("Folds select differently: other attributes may serve as well as these.")
         return found

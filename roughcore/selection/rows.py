@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughcore._common.types import Array
+from roughcore._common.types import Array, Mask
 from roughcore.ranking.sampling import _usual_labels
 from roughcore.table.decision_table import DecisionTable
 
@@ -12,6 +12,20 @@ ROWS_PER_CLASS = 10
 def units_of(table: DecisionTable) -> Array:
     """For each row, the number of what was sampled independently: its group, or itself."""
     return np.arange(table.n_rows) if table.groups is None else table.groups
+
+
+def can_be_held_out(table: DecisionTable) -> Mask:
+    """The rows whose class is in another unit too; none, unless that is so for two classes."""
+    labels, n_classes = table._labels, len(table.classes)
+    n_units = np.bincount(np.unique(units_of(table) * n_classes + labels) % n_classes)
+    return np.asarray((n_units > 1)[labels] & (np.count_nonzero(n_units > 1) > 1))
+
+
+def with_usable_groups(table: DecisionTable) -> DecisionTable:
+    """Without groups, if no class could be learned from the others."""
+    if table.groups is None or can_be_held_out(table).any():
+        return table
+    return table._with(table._parts._replace(groups=None), table.cuts)
 
 
 def sample(table: DecisionTable, most_rows: int, rng: np.random.Generator) -> DecisionTable:

@@ -7,8 +7,8 @@ import numpy as np
 
 from roughcore._common.types import Array
 from roughcore.ranking import mcfs
-from roughcore.selection.rows import sample, units_of
-from roughcore.selection.voting import Voters
+from roughcore.selection.rows import sample, units_of, with_usable_groups
+from roughcore.selection.voting import ROUNDING, Voters
 from roughcore.table.decision_table import DecisionTable
 
 MOST_ROWS = 1500
@@ -22,7 +22,6 @@ LEAST_STANDARD_ERRORS = 0.5
 """An attribute is added only if the share of the vote rises by both of these."""
 TREE_TOLERANCE = 0.01
 FAR_WORSE = 0.2
-ROUNDING = 1e-12
 
 
 class Judge:
@@ -33,7 +32,7 @@ class Judge:
     """
 
     def __init__(self, table: DecisionTable, rng: np.random.Generator, n_threads: int) -> None:
-        self._sample, self._n_threads = sample(table, MOST_ROWS, rng), n_threads
+        self._sample, self._n_threads = sample(with_usable_groups(table), MOST_ROWS, rng), n_threads
         self._seed = int(rng.integers(2**63))
         self._accuracies: dict[tuple[int, ...], tuple[float, float]] = {}
 

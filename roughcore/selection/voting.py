@@ -18,6 +18,9 @@ MISSING_CELL = 2**15 - 1
 
 BATCH_CELLS = 2**20
 PASSES_PER_VOTE = 4
+ROUNDING = 1e-12
+FENCE = 5
+"""In interquartile ranges. One value such as 99999 must not squeeze the others into a cell."""
 
 Axes: TypeAlias = Sequence[int] | Array
 
@@ -45,19 +48,23 @@ class Voters:
                 f"the table has {sample.n_attributes:,} attributes, and selecting takes at most "
                 f"{MOST_AXES:,}; keep the top of a ranking first"
             )
-        labels, sizes = sample._labels, np.bincount(sample._labels)
-        order = np.argsort(labels, kind="stable")
-        self.weights = 1 / (sizes[labels] * len(sizes))
+        self._nominal = np.array(sample.kinds) == "nominal"
+        self._cells, self._units = _on_grid(sample, self._nominal), units.astype(np.int32)
+        self._n_threads = n_threads
+        self.relabel(sample._labels)
+
+    def relabel(self, labels: Array) -> None:
+        order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
+        self.weights = 1 / (sizes[labels] * np.count_nonzero(sizes))
         """Of the rows, in a mean that counts all classes equally."""
-        self._places, self._n_threads = np.argsort(order), n_threads
-        nominal = np.array(sample.kinds) == "nominal"
+        self._places = np.argsort(order)
         self._rows = (
-            _on_grid(sample, nominal, order),
-            nominal.view(np.uint8),
+            self._cells.take(order, axis=1),
+            self._nominal.view(np.uint8),
             labels[order].astype(np.int32),
             np.append(0, sizes.cumsum()).astype(np.int32),
-            units[order].astype(np.int32),
-            1 / np.sqrt(sizes),
+            self._units[order],
+            1 / np.sqrt(np.maximum(sizes, 1)),
         )
 
     def mean(self, outcomes: Array) -> Array:
@@ -98,15 +105,24 @@ class Voters:
         return Votes(*np.ascontiguousarray(np.concatenate(parts).T))
 
 
-def _on_grid(sample: DecisionTable, nominal: Array, order: Array) -> Array:
+def _on_grid(sample: DecisionTable, nominal: Array) -> Array:
     cells = np.empty((sample.n_attributes, sample.n_rows), np.int16)
     step = BATCH_CELLS // sample.n_rows
     for start in range(0, len(cells), step):
         part = slice(start, start + step)
         columns = sample._columns[part]
-        values = stack_numbers(columns, sample.n_rows).take(order, axis=1)
+        values = stack_numbers(columns, sample.n_rows)
+        _clip_outliers(values, nominal[part])
         ranges = Ranges.of(values, [column.name for column in columns])
         values -= ranges.lows[:, None]
         values /= np.where(nominal[part], UNIT, ranges.divisors)[:, None]
         cells[part] = np.fmin(np.rint(values * UNIT), MISSING_CELL)
     return cells
+
+
+def _clip_outliers(values: Array, nominal: Array) -> None:
+    ordered, axes = np.sort(values, axis=1), np.arange(len(values))
+    last = np.maximum(np.count_nonzero(values == values, axis=1) - 1, 0)
+    low, high = ordered[axes, last // 4], ordered[axes, last - last // 4]
+    reach = np.where((high > low) & ~nominal, FENCE * (high - low), np.inf)
+    np.clip(values, (low - reach)[:, None], (high + reach)[:, None], out=values)

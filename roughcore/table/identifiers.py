@@ -1,6 +1,7 @@
 """Columns that only tell rows apart. As attributes, each would be a reduct by itself."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,18 @@ def is_identifier(column: Column) -> bool:
     if is_named_like_an_id(column.name) and not (values % 1).any():
         refuse_distinct_integers(column.name, len(np.unique(values)), n_rows)
     return False
+
+
+def numbers_a_sample(column: Column, index: Any) -> bool:
+    """A running number with the gaps of a training fold: in order, or in step with the index."""
+    values = column.data
+    if column.levels is not None or values.item(0) % 1 != 0:
+        return False
+    steps = np.diff(values.astype(float))
+    if index is not None and index.dtype.kind in "iu" and np.array_equal(steps, np.diff(index)):
+        return bool(index.is_unique)
+    is_ordered = steps.min() >= 1 or steps.max() <= -1
+    return bool(is_ordered and np.median(np.abs(steps)) <= 2 and not (steps % 1).any())
 
 
 def is_identifying_text(name: Name, n_distinct: int, n_rows: int) -> bool:

@@ -45,6 +45,8 @@ class Source:
     """The index of a pandas object."""
     from_file: bool = False
     """A file has no types, so its text may stand for numbers."""
+    is_sample: bool = False
+    """The rows may be only some of a table's, as in cross-validation."""
     owned: bool = False
     """Nobody else holds the numbers, so a table can keep them without a copy."""
     decimal: str = "."

@@ -59,7 +59,7 @@ def report_selection(
         result.parameters,
         python_call("select", "table", result.parameters),
         names=result.to_frame().index[: len(result)].tolist(),  # the most stable first
-        warnings=[UNCHECKED] if checks is None else result.warnings,
+        warnings=result.warnings or [UNCHECKED] * (checks is None),
         facts=facts | table_facts(table, result.attributes),
         notes=table.notes if table else (),
     ).write(path, origin)

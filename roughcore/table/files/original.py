@@ -16,12 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
-UNWRITTEN = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".arff", ".json", ".zip", ".feather")
-
-
-def check_format(path: str | os.PathLike[str]) -> None:
-    if (suffix := _suffix(path)) in UNWRITTEN:
-        raise ValueError(f"cannot write a {suffix} file; end the name in .csv, .tsv or .parquet")
+TEXT = (*SEPARATORS, ".txt", ".dat", ".data", "")
 
 
 def _suffix(path: str | os.PathLike[str]) -> str:
@@ -38,18 +33,27 @@ class Original:
     """The decision, row names and groups."""
     headings: list[Name]
 
+    def check_format(self, path: str | os.PathLike[str]) -> None:
+        """Cells of text have no types to give to Parquet."""
+        is_parquet = self.source.retype is not None
+        if _suffix(path) not in TEXT and not (
+            is_parquet and Path(path).suffix.lower() == ".parquet"
+        ):
+            endings = ".csv, .tsv or .parquet" if is_parquet else ".csv or .tsv"
+            raise ValueError(f"cannot write {path} from this input; end the name in {endings}")
+
     def write(self, attributes: Iterable[Name], path: str | os.PathLike[str]) -> None:
         """These attributes and the other columns, in the file's own order and orientation."""
         import pandas as pd
 
-        check_format(path)
+        self.check_format(path)
         kept = sorted(self.positions[name] for name in {*attributes, *self.others})
         headings, rows = [self.headings[j] for j in kept], np.arange(self.source.n_rows)
         if self.is_transposed:  # position 0 is the header
             rows, headings = np.array(kept[1:], np.intp) - 1, self.source.names
             kept = list(range(len(headings)))
         is_parquet = _suffix(path) == ".parquet"
-        frame = self._frame(kept, is_parquet).set_axis(headings, axis=1).iloc[rows]
+        frame = self._frame(kept).set_axis(headings, axis=1).iloc[rows]
         has_index = self.source.index is not None and not self.source.index.equals(
             pd.RangeIndex(self.source.n_rows)
         )
@@ -72,13 +76,13 @@ class Original:
             return named or own or ","
         return ";" if own == ";" or self.source.decimal == "," else ","
 
-    def _frame(self, positions: list[int], with_types: bool) -> "pd.DataFrame":
+    def _frame(self, positions: list[int]) -> "pd.DataFrame":
         import pandas as pd
 
         source = self.source
         if source.retype is not None:
             return source.retype().iloc[:, positions]  # type: ignore[no-any-return]
-        if with_types or source.respell is None:
+        if source.respell is None:
             return pd.DataFrame({j: source.values(j) for j in positions})
         spelled = {j: symbols.values() for j, symbols in source.respell(positions).items()}
         return pd.DataFrame(spelled, dtype=object)

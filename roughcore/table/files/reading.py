@@ -173,6 +173,13 @@ def read_source(file: File, said: Format) -> Source:
     return source
 
 
+def files_behind(name: str) -> list[str | Path]:
+    """All that reading it may open. Standard input can be a file too."""
+    if name == "-":
+        return ["/dev/stdin"]
+    return [name, *(file for file in _rseslib_pair(name) if isinstance(file, str | Path))]
+
+
 def _rseslib_pair(file: File) -> tuple[File, Path | None]:
     """The data and, if it has one beside it, its header file. Either may be named."""
     if isinstance(file, str | os.PathLike):
