@@ -8,7 +8,7 @@ import typer
 import roughcore as rc
 from roughcore.cli.cutting import note_discretizing
 from roughcore.cli.flags import AsJson, Seed, Threads, count_flag
-from roughcore.cli.output import print_json, say
+from roughcore.cli.output import note, print_json, say
 from roughcore.cli.reporting import Report, prepare_report
 from roughcore.cli.table_options import takes_table
 
@@ -34,7 +34,9 @@ def select(
     folds: Annotated[int, count_flag("For the checks.", least=2)] = 5,
     output: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write the reduced table: .csv, .tsv or .parquet."),
+        typer.Option(
+            metavar="FILE", help="Write the reduced table: .csv, .tsv, or .parquet from Parquet."
+        ),
     ] = None,
     report: Report = None,
     seed: Seed = 0,
@@ -43,11 +45,9 @@ def select(
     context: typer.Context,
 ) -> None:
     """Which attributes matter? Choose a method that suits the table, and check its answer."""
-    from roughcore.table.files.original import check_format
-
     origin = prepare_report(context)
     if output:
-        check_format(output)
+        original.check_format(output)
     if method == "classical":
         note_discretizing(table, "equal_frequency")
     selection = rc.select(
@@ -62,6 +62,8 @@ def select(
     )
     if output:
         original.write(selection.selected, output)
+        if not selection:
+            note(f"nothing is selected, so {output} has no attributes")
     if report:
         rc.plot.report_selection(selection, report, table=table, origin=origin)
     if as_json:
