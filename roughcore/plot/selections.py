@@ -70,5 +70,7 @@ def stability(result: CheckedSelection, *, top: int = 25, ax: "Axes | None" = No
 def _checks_of(result: CheckedSelection) -> Checks:
     canvas.check_type(result, CheckedSelection, "select")
     if result.checks is None:
-        raise ValueError("this selection was made with check=False, so it has no checks to draw")
+        raise ValueError(
+            "this selection has no checks to draw: check=False was given, or the rows were too few"
+        )
     return result.checks

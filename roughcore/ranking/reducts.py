@@ -216,9 +216,7 @@ class ReductCounts:
         columns = [table._columns[position] for position in attributes]
         columns = [column._replace(data=column.data[rows]) for column in columns]
         symbols = as_symbols(columns, decision.data, self.discretization, self.n_bins, n_threads)
-        return DecisionTable._from_parts(
-            table._parts._replace(columns=symbols, decision=decision), None
-        )
+        return table._with(table._parts._replace(columns=symbols, decision=decision), None)
 
 
 def _memberships(subtable: DecisionTable, reducts: str, n_threads: int) -> list[int]:

@@ -129,7 +129,7 @@ class LocalRunner:
 
 
 def with_columns(table: DecisionTable, columns: list[Column]) -> DecisionTable:
-    return DecisionTable._from_parts(table._parts._replace(columns=columns), None)
+    return table._with(table._parts._replace(columns=columns), None)
 
 
 def contrasted(table: DecisionTable, rng: np.random.Generator) -> DecisionTable:

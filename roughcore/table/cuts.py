@@ -85,7 +85,7 @@ class Cuts(Mapping[Name, Array]):
             earlier = rows.cuts or Cuts({})
             method = earlier.method if earlier.supervised else self.method
             cuts = Cuts({**earlier, **self}, method) if earlier else self
-            return DecisionTable._from_parts(rows._parts._replace(columns=columns), cuts)
+            return rows._with(rows._parts._replace(columns=columns), cuts)
 
         import pandas as pd
 

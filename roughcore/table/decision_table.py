@@ -62,8 +62,7 @@ class DecisionTable:
         )
         self._cuts: Cuts | None = None
 
-    @staticmethod
-    def _from_parts(parts: Parts, cuts: "Cuts | None") -> "DecisionTable":
+    def _with(self, parts: Parts, cuts: "Cuts | None") -> "DecisionTable":
         table = object.__new__(DecisionTable)
         table._parts, table._cuts = parts, cuts
         return table
@@ -136,7 +135,7 @@ class DecisionTable:
         """The same rows with only these attributes, in the order given."""
         columns = [self._columns[position] for position in self._find(attributes)]
         cuts = self._cuts and self._cuts._only([column.name for column in columns])
-        return self._from_parts(self._parts._replace(columns=columns), cuts)
+        return self._with(self._parts._replace(columns=columns), cuts)
 
     def take(self, rows: Any) -> "DecisionTable":
         """Only these rows, given as positions or a mask. Columns keep their kinds."""
@@ -151,7 +150,7 @@ class DecisionTable:
             None if groups is None else np.unique(groups[at], return_inverse=True)[1],
             notes,
         )
-        return self._from_parts(parts, self._cuts)
+        return self._with(parts, self._cuts)
 
     def to_frame(self) -> "pd.DataFrame":
         """The attributes and then the decision. Nominal columns are categoricals."""

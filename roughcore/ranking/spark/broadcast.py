@@ -28,7 +28,7 @@ class Copy:
     """What is broadcast. A worker keeps it between tasks, and with it the prepared kernel."""
 
     def __init__(self, table: DecisionTable) -> None:
-        self.table = DecisionTable._from_parts(table._parts._replace(row_names=None), None)
+        self.table = table._with(table._parts._replace(row_names=None), None)
         self._prepared: dict[tuple[Work, int], Prepared] = {}
 
     def prepared(self, work: Work, more: list[Column]) -> Prepared:

@@ -60,7 +60,8 @@ class RecordLayout:
         attributes = [coding.column._replace(data=data[at]) for at, coding in self.codings.items()]
         decision = self.decision.column
         decision = decision._replace(data=_labels(records).astype(decision.data.dtype))
-        return DecisionTable._from_parts(Parts(attributes, decision, None, None, []), None)
+        table = object.__new__(DecisionTable)
+        return table._with(Parts(attributes, decision, None, None, []), None)
 
 
 def _hashes(records: Array) -> Array:
