@@ -16,9 +16,9 @@ from roughcore.table.decision_table import DecisionTable
 LEAST_ROWS, MOST_ROWS = 16, 5000
 N_RANDOM_SUBSETS = 19
 N_SHUFFLES = 39
-SIGNAL_DEVIATIONS = 3
+SIGNAL_DEVIATIONS = 3.5
 """Two accuracies are tested, and selecting widens their spread, so 1.64 would pass much noise."""
-HIGHEST_THRESHOLD = 0.9
+HIGHEST_THRESHOLD = 0.95
 """Where luck reaches further, the rows are too few to tell signal from noise."""
 
 
