@@ -83,7 +83,7 @@ class Proposer:
         top, ranked = self._top("mcfs", tune)
         reduct = self._reduct(method, sorted(ranked._order[:MOST_FOR_A_REDUCT].tolist()), tune)
         if self._judge.prefers(top, reduct):
-            reason = f"its top attributes classify left-out rows better than a {method} reduct does"
+            reason = f"its top attributes classify better than a {method} reduct does"
             return Proposal("mcfs", reason, top, ranked)
         return Proposal(method, reason, reduct, ranked)
 
