@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from roughcore._common.extras import require
 from roughcore.ranking.spark import session
 
 MASTER = "local-cluster[2,1,1024]"
@@ -18,7 +19,7 @@ RELEVANT = {f"a{j}" for j in range(0, 512, 52)}
 
 def skip_without_spark():
     try:
-        session.require("pyspark")
+        require("spark", "a cluster", "pyspark")
         session.check_java()
     except (ImportError, OSError) as error:
         if os.environ.get("ROUGHCORE_REQUIRE_SPARK"):

@@ -286,7 +286,7 @@ def test_odd_tables(method):
     found = method(rc.DecisionTable(columns, labels), subset_size=99)
     assert (found.selected, found.scores[:3].tolist()) == (["good"], [0, 0, 0])
     assert "every score is 0" in method(rc.DecisionTable({"same": [1, 1]}, [0, 1])).reason
-    with pytest.raises(ValueError, match="needs two classes"):
+    with pytest.raises(ValueError, match="two classes are needed"):
         method(rc.DecisionTable(columns, [0] * 21))
     with pytest.raises(ValueError, match="cut by mdl"):
         method(rc.discretize(noise(30, 3), method="mdl"))
