@@ -36,6 +36,13 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
+# .ci/sanitize asks for this build, which stops at the first bad access or undefined operation.
+SANITIZERS = []
+if os.environ.get("ROUGHCORE_SANITIZE"):
+    DIRECTIVES["boundscheck"] = True
+    SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+    SANITIZERS += ["-O1", "-g1", "-fno-wrapv", "-fno-omit-frame-pointer"]
+
 
 def variant_of(kernel: Extension, variant: str) -> Extension:
     """The same C file under another name, so that it gets an object file of its own."""
@@ -90,6 +97,8 @@ class BuildKernels(build_ext):
             extension.depends += [header.as_posix() for header in KERNELS.glob("*.h")]
             extension.extra_compile_args = [*extension.extra_compile_args, *flags, *openmp]
             extension.extra_link_args = [] if msvc else openmp
+            extension.extra_compile_args += SANITIZERS
+            extension.extra_link_args = [*extension.extra_link_args, *SANITIZERS]
         self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
 
