@@ -3,19 +3,25 @@
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_flag
-from roughcore._common.capacity import check_fits
-from roughcore._common.progress import Progress, reporting
-from roughcore._common.types import Attributes
-from roughcore._kernels.rules import MOST_SYMBOLS_AS_BITS, Conditions, cover_classes
+from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.threads import map_threads
+from roughcore._common.types import Array, Attributes
+from roughcore._kernels.rules import Conditions, cover_classes
 from roughcore.classical import greedy_reduct
 from roughcore.classical.symbolic import Symbolic
 from roughcore.rules.domains import Domain
-from roughcore.rules.model import Model
+from roughcore.rules.model import KINDS, METHODS, Model
 from roughcore.rules.rule_set import RuleSet
 from roughcore.table.decision_table import DecisionTable, check_table, code_matrix
+from roughcore.table.discretization import SELF_SIZING
 
-METHODS = ("lem2", "reduct")
+SORTED_ROWS = 2**14
 PRESERVED = {"certain": "positive_region", "possible": "generalized_decision"}
+
+
+def suitable_bins(discretization: str, n_bins: int | None) -> int | None:
+    """Conditions span intervals, so rules gain from more of them than reducts do."""
+    return 8 if n_bins is None and discretization not in SELF_SIZING else n_bins
 
 
 def induce(
@@ -61,7 +67,7 @@ def induce(
     """
     check_table(table)
     check_choice("method", method, METHODS)
-    check_choice("kind", kind, PRESERVED)
+    check_choice("kind", kind, KINDS)
     ranges = check_flag("ranges", ranges)
     min_support = check_count("min_support", min_support, least=1)
     allowed = table
@@ -78,21 +84,7 @@ def induce(
             allowed = table.select(reduct.selected)
         symbolic = Symbolic(allowed, None, "value", n_threads)
         domains = [Domain.of(column, table.cuts, ranges) for column in symbolic.columns]
-        _check_size(domains, table.n_rows)
-        pure = symbolic.pure(table._labels)
-        is_upper = kind == "possible" and not pure.all()
-        n_to_cover = table.n_rows if is_upper else int(np.count_nonzero(pure))
-        rules, conditions = cover_classes(
-            Conditions(
-                symbolic.matrix, [d.ordered for d in domains], table.n_rows, symbolic.n_threads
-            ),
-            code_matrix([table._parts.decision]),
-            None if is_upper else pure.view(np.uint8),
-            symbolic.blocks(symbolic.all) if is_upper else None,
-            method == "lem2",
-            lambda n_covered: report("rows covered", n_covered, n_to_cover),
-            symbolic.n_threads,
-        )
+        rules, conditions = _cover(table, symbolic, domains, method, kind, report)
 
     parameters = {"method": method, "kind": kind, "ranges": ranges, "min_support": min_support}
     model = Model(
@@ -110,12 +102,34 @@ def induce(
     return RuleSet(model.take(order[rules[order, 2] >= min_support]))
 
 
-def _check_size(domains: list[Domain], n_rows: int) -> None:
-    n_sets = sum(
-        2 * d.n_levels if d.ordered else min(d.n_levels + 1, MOST_SYMBOLS_AS_BITS) for d in domains
-    )
-    check_fits(
-        n_sets * (n_rows / 8 + 128),
-        f"{n_sets:,} conditions on {n_rows:,} rows",
-        "cut the numbers into fewer intervals, or choose some attributes",
+def _cover(
+    table: DecisionTable,
+    symbolic: Symbolic,
+    domains: list[Domain],
+    method: str,
+    kind: str,
+    report: Report,
+) -> tuple[Array, Array]:
+    matrix, decision, n_threads = symbolic.matrix, table._parts.decision, symbolic.n_threads
+    pure = symbolic.pure(decision.data)
+    blocks = symbolic.blocks(symbolic.all) if kind == "possible" and not pure.all() else None
+    n_to_cover = table.n_rows if kind == "possible" else int(np.count_nonzero(pure))
+    if method == "lem2" and table.n_rows >= SORTED_ROWS:
+        # LEM2 is blind to the order of the rows, and quicker if those of a concept lie together.
+        order = np.lexsort([decision.data, pure])
+        *columns, decision = map_threads(
+            lambda column: column._replace(data=column.data.take(order)),
+            [*symbolic.columns, decision],
+            n_threads,
+        )
+        matrix, pure = code_matrix(columns), pure[order]
+        blocks = None if blocks is None else blocks[order]
+    return cover_classes(
+        Conditions(matrix, [domain.ordered for domain in domains], table.n_rows, n_threads),
+        code_matrix([decision]),
+        pure.view(np.uint8) if blocks is None else None,
+        blocks,
+        method == "lem2",
+        lambda n_covered: report("rows covered", n_covered, n_to_cover),
+        n_threads,
     )
