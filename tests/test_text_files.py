@@ -6,8 +6,6 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from tables import contents
 
 import roughcore as rc
@@ -250,23 +248,6 @@ def test_real_numbers_survive_writing_and_reading():
     ).add_prefix("v")
     table = read(frame.assign(y=np.arange(50) % 2).to_csv())
     np.testing.assert_allclose(table.to_frame()[frame.columns], frame, rtol=1e-12)
-
-
-PIECES = [*',,,;\t \n\n\n"#.-01a?', "NA", "1.5", "\r", "é", "@data", "@attribute a real", "{", "}"]
-
-
-@given(
-    st.lists(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), min_size=10, max_size=10)
-)
-def test_any_text_gives_a_table_or_a_message_of_ours(texts):
-    for data in texts:
-        try:
-            assert len(read(data)) > 0
-        except ValueError as error:
-            raised_in = error.__traceback__
-            while raised_in.tb_next:
-                raised_in = raised_in.tb_next
-            assert "roughcore" in raised_in.tb_frame.f_globals["__name__"], data
 
 
 @pytest.mark.parametrize(

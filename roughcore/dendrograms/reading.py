@@ -1,6 +1,8 @@
 """Trees from Newick text, and from files of Newick or of a linkage matrix."""
 
+import contextlib
 import io
+import math
 import os
 import re
 from typing import Any, NamedTuple
@@ -23,7 +25,8 @@ class Parsed(NamedTuple):
 # A label such as (0, 1] is no tree.
 _NEWICK_START = re.compile(r"\s*(?:\[[^\]]*\]\s*)*\((?![^()\['\n]*\])")
 _CELL_GAP = re.compile(r"[\s,;]+")
-_QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\[[^\]]*\]")
+_QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\[[^\]]*(\]?)")
+_QUOTED_OR_LENGTH = re.compile(r"'[^']*'|:([^(),;]*)")
 
 
 def read_tree(tree: str | os.PathLike[str]) -> Parsed:
@@ -65,9 +68,24 @@ def _is_meant_as_linkage(numbers: Array) -> bool:
     return bool(numbers[-1, 3] == len(numbers) + 1 or (numbers[0, 3] == 2 and merges_each_once))
 
 
-def _without_comments(text: str) -> str:
-    """Also refuses the names that Biopython would misread in silence."""
-    text = _QUOTED_OR_COMMENT.sub(lambda found: found[0] * found[0].startswith("'"), text)
+def _uncommented(found: re.Match[str]) -> str:
+    if found[1] == "":
+        raise ValueError(f"the Newick comment {quoted(found[0])} is never closed")
+    return "" if found[1] else found[0]
+
+
+def _plain_length(found: re.Match[str]) -> str:
+    if found[1] is None or not found[1].strip():
+        return found[0]
+    with contextlib.suppress(ValueError):
+        if math.isfinite(length := float(found[1])):
+            return f":{length!r}"
+    raise ValueError(f"a Newick branch has {quoted(found[1])} in place of a numeric length")
+
+
+def _plain(text: str) -> str:
+    """Without comments. Refuses the names and lengths that Biopython would misread in silence."""
+    text = _QUOTED_OR_LENGTH.sub(_plain_length, _QUOTED_OR_COMMENT.sub(_uncommented, text))
     for name in re.findall(r"(?:'[^']*'|[^(),:;])+", text):
         name = name.strip()
         if re.search(r"[\s']", name) and not re.fullmatch(r"(?:'[^']*')+", name):
@@ -85,10 +103,11 @@ def parse_newick(text: str) -> Parsed:
     """
     from Bio.Phylo.NewickIO import NewickError, parse
 
-    text = _without_comments(text)
+    # Newick has no escapes. Biopython looks for them after a backslash, in exponential time.
+    text = _plain(text).replace("\\", "\0")
     try:
         trees = list(parse(io.StringIO(text)))  # type: ignore[no-untyped-call]
-    except NewickError as error:
+    except (NewickError, ValueError) as error:
         raise ValueError(f"the Newick text is malformed or truncated: {error}") from None
     if len(trees) != 1:
         raise ValueError(f"the Newick text holds {len(trees)} trees; give one")
@@ -98,7 +117,8 @@ def parse_newick(text: str) -> Parsed:
         clades.append(waiting.pop())
         waiting += clades[-1].clades
     clades.reverse()  # children before parents, and from left to right
-    names = [clade.name for clade in clades if not clade.clades]
+    leaves = [clade.name or "" for clade in clades if not clade.clades]
+    names: list[Name] = [name.replace("\0", "\\") for name in leaves]
     if len(names) < 2 or not all(names):
         raise ValueError("a Newick tree needs two leaves or more, and a name for each")
     lengths = [clade.branch_length for clade in clades[:-1]]

@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import sys
+import warnings
 import zlib
 from typing import IO, Any, TypeAlias
 
@@ -165,5 +166,9 @@ def npy_array(data: bytes) -> Array | None:
     """None if these are not the contents of a .npy file."""
     if not data.startswith(b"\x93NUMPY"):
         return None
-    array: Array = np.load(io.BytesIO(data), allow_pickle=False)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about the form of the header
+            array: Array = np.load(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # the header is Python source, and can fail in as many ways
+        raise ValueError(f"the .npy file is damaged, or holds Python objects ({error})") from None
     return array

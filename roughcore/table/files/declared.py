@@ -17,9 +17,9 @@ from roughcore.table.sources import Source, Symbols
 from roughcore.table.symbols import MISSING_ANYWHERE
 
 _WORD = r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s{},]+))"""
-_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+_QUOTED = re.compile(r"""(?<!\\)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')""")
 _COMMENT = re.compile(rf"({_QUOTED.pattern})|(?<!\S)%.*")
-_VALUES = re.compile(r"\{(.*)\}$")
+_VALUES = re.compile(rf"(?:{_QUOTED.pattern}|[^{{])*+\{{(.*)\}}")
 _VALUE = re.compile(rf"(?:{_QUOTED.pattern}|[^,])+")
 _SKIPPED = rb"(?:[ \t]*+(?:[%#][^\n]*+)?\n)*+[ \t]*+"
 _ARFF = re.compile(_SKIPPED + rb"@(?:relation|attribute)\b", re.IGNORECASE)
@@ -109,7 +109,7 @@ def _read_arff_or_keel(text: bytes) -> Source:
             break
         if keyword == "@attribute" and len(words) > 1:
             line = _uncommented(line)
-            values = _VALUES.search(line)
+            values = _VALUES.fullmatch(line)
             kind = "{" if values else re.split(r"\W", words[1].lower())[0]
             if kind not in ("{", "numeric", "real", "integer", "string", "date"):
                 raise _bad_line(number, line, "of type numeric, string, date or {values}")
