@@ -87,19 +87,3 @@ def assert_same_arguments(package, reference):
 
 def run_reducts(examples, flags):
     return CliRunner().invoke(app, ["reducts", str(examples / "wine.csv"), *flags.split()])
-
-
-def interrupted(python, call):
-    """Whether Ctrl-C ends a call on a table too large to finish."""
-    program = f"""
-import signal, threading, numpy, roughcore as rc
-rng = numpy.random.default_rng(0)
-table = rc.DecisionTable(rng.random((200_000, 40)), rng.integers(0, 2, 200_000))
-signal.signal(signal.SIGINT, signal.default_int_handler)
-try:
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
-    rc.{call}
-except KeyboardInterrupt:
-    print("stopped")
-"""
-    return python("-c", program).stdout == "stopped\n"

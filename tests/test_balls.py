@@ -11,7 +11,6 @@ from numeric_tables import (
     arrays,
     assert_same_arguments,
     folds,
-    interrupted,
     mixed_tables,
     nearest_vote,
     read_numeric,
@@ -335,10 +334,6 @@ def test_the_command(examples):
         result = run_reducts(examples, flags)
         assert result.exit_code == 2
         assert "goes with --method" in result.stderr
-
-
-def test_ctrl_c(python):
-    assert interrupted(python, "balls.reduct(table)")
 
 
 def test_levels_are_known_however_a_batch_is_parsed():

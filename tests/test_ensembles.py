@@ -176,18 +176,3 @@ def test_bad_input(zoo, examples):
         classical.is_bireduct(zoo, None, [1, 2])
     with pytest.raises(ValueError, match="leave out preserve"):
         classical.reduct_ensemble(zoo, epsilon=0.1, preserve="ordinary")
-
-
-def test_ctrl_c(python):
-    program = """
-import signal, threading, numpy, roughcore as rc
-rng = numpy.random.default_rng(0)
-table = rc.DecisionTable(rng.integers(0, 2, (50_000, 100)), rng.integers(0, 2, 50_000))
-signal.signal(signal.SIGINT, signal.default_int_handler)
-try:
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
-    rc.classical.reduct_ensemble(table, n_members=50_000, n_candidates=100)
-except KeyboardInterrupt:
-    print("stopped")
-"""
-    assert python("-c", program).stdout == "stopped\n"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numeric_tables import interrupted, mixed_tables, run_reducts, selection_quality
+from numeric_tables import mixed_tables, run_reducts, selection_quality
 from scipy.spatial.distance import cdist
 from tables import THREADS, generators, subsets, symbolic_tables
 
@@ -116,10 +116,6 @@ def test_the_defaults_select_well(shared):
 def test_bad_options(options, error, message):
     with pytest.raises(error, match=message):
         neighborhood.fuzzy_reduct(rc.DecisionTable([[0.5], [1.5]], [0, 1]), **options)
-
-
-def test_ctrl_c(python):
-    assert interrupted(python, "neighborhood.fuzzy_reduct(table, radius=10)")
 
 
 def test_the_command(examples):

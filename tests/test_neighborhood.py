@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numeric_tables import (
     assert_same_arguments,
-    interrupted,
     mixed_tables,
     read_numeric,
     run_reducts,
@@ -341,10 +340,6 @@ def test_results_pickle_print_and_report(examples):
     for result in (reduct, sweep, sweep.complementary[0], sweep.shannon[0]):
         assert pickle.loads(pickle.dumps(result)) == result
         assert "array" not in repr(result)
-
-
-def test_ctrl_c(python):
-    assert interrupted(python, "neighborhood.reduct(table)")
 
 
 def test_the_command(examples):

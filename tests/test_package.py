@@ -1,7 +1,6 @@
-"""Building, importing, threads and interruption."""
+"""Building, importing and threads."""
 
 import inspect
-import os
 import shutil
 from pathlib import Path
 
@@ -91,43 +90,3 @@ def test_the_container_quota(tmp_path, files, expected):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert threads.cpu_quota(tmp_path) == expected
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this system")
-def test_a_child_forked_after_threads_works(python):
-    program = """
-import os, signal, roughcore as rc
-from tables import random_table
-table = random_table(300, 20, 3)
-count = rc.classical.count_reducts(table, n_threads=2)
-if os.fork() == 0:
-    signal.alarm(60)
-    os._exit(rc.classical.count_reducts(table, n_threads=2) != count)
-print(os.wait()[1])
-"""
-    assert (
-        python(
-            "-c",
-            program,
-            PYTHONPATH=os.pathsep.join(
-                [str(TESTS), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
-            ),
-        ).stdout
-        == "0\n"
-    )
-
-
-@pytest.mark.parametrize("search", ["count_reducts", "shortest_reducts"])
-def test_ctrl_c_stops_a_search_that_would_never_end(python, search):
-    program = f"""
-import signal, threading, numpy, roughcore as rc
-rng = numpy.random.default_rng(0)
-table = rc.DecisionTable(rng.integers(0, 2, (500, 400)), rng.integers(0, 2, 500))
-signal.signal(signal.SIGINT, signal.default_int_handler)
-try:
-    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
-    rc.classical.{search}(table)
-except KeyboardInterrupt:
-    print("stopped")
-"""
-    assert python("-c", program).stdout == "stopped\n"

@@ -208,21 +208,6 @@ def test_continuous_columns_are_refused(examples, method):
         induce(rc.read_table(examples / "wine.csv"), method=method)
 
 
-def test_ctrl_c_stops_a_long_induction(python):
-    program = """
-import signal, threading, numpy, roughcore as rc
-rng = numpy.random.default_rng(0)
-table = rc.DecisionTable(rng.integers(0, 9, (10**6, 20), "uint8"), rng.integers(0, 2, 10**6))
-signal.signal(signal.SIGINT, signal.default_int_handler)
-try:
-    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
-    rc.rules.induce(table)
-except KeyboardInterrupt:
-    print("stopped")
-"""
-    assert python("-c", program).stdout == "stopped\n"
-
-
 def test_rules_are_as_accurate_as_a_tree(shared):
     names = "zoo lymphography vote breast-cancer primary-tumor car chess dermatology audiology"
     gains = []

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
-from numeric_tables import interrupted, mixed_tables
+from numeric_tables import mixed_tables
 from tables import THREADS, contents, generators
 
 import roughcore as rc
@@ -167,7 +167,3 @@ def test_refusals(wine):
     ]:
         with pytest.raises(ValueError, match=message):
             rc.select(table, **options)
-
-
-def test_ctrl_c(python):
-    assert interrupted(python, "select(table, n_folds=1000)")

@@ -2,7 +2,9 @@
 
 import functools
 import math
+import mmap
 import os
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +12,12 @@ from typing import TypeVar
 from roughcore._common.arguments import check_count
 from roughcore._kernels import runtime
 
+if sys.platform == "linux":
+    import resource
+
 MAX_THREADS = 256
+THREAD_BYTES = 2**26
+"""The address space that a thread takes beside its stack: the C library gives it a heap."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,13 +54,39 @@ def resolve_threads(n_threads: int | None) -> int:
         n_threads = min(runtime.max_threads(), cpu_quota())
     else:
         n_threads = check_count("n_threads", n_threads, least=1)
-    return 1 if _forked or not runtime.openmp_version else min(n_threads, MAX_THREADS)
+    if n_threads == 1 or _forked or not runtime.openmp_version:
+        return 1
+    n_threads = min(n_threads, MAX_THREADS)
+    # OpenMP ends the process if it cannot start a thread, so start them while there is room.
+    return runtime.start_threads(_with_room(n_threads)) if _is_capped() else n_threads
+
+
+def _is_capped() -> bool:
+    """Whether the address space is limited, as by `ulimit -v` or a cluster's scheduler."""
+    if sys.platform != "linux":
+        return False
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+
+
+def _with_room(n_threads: int) -> int:
+    """As many of the threads as a limited address space has room for."""
+    if sys.platform == "linux":
+        each = THREAD_BYTES + max(resource.getrlimit(resource.RLIMIT_STACK)[0], 0)
+        while n_threads > 1:
+            try:
+                mmap.mmap(-1, n_threads * each, mmap.MAP_PRIVATE, prot=0).close()
+                break
+            except OSError:
+                n_threads //= 2
+    return n_threads
 
 
 def map_threads(
     function: Callable[[Item], Result], items: Sequence[Item], n_threads: int
 ) -> list[Result]:
     """For work in libraries that release the GIL. Ctrl-C waits only for the items in hand."""
+    if _is_capped():
+        n_threads = _with_room(n_threads)
     if n_threads == 1 or len(items) < 2:
         return [function(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
