@@ -1,6 +1,7 @@
 """Bireducts, and ensembles of reducts and bireducts."""
 
 import itertools
+import json
 import pickle
 
 import numpy as np
@@ -8,9 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tables import PRESERVE, THREADS, generators, random_table, subsets, symbolic_tables
+from typer.testing import CliRunner
 
 import roughcore as rc
 from roughcore import classical
+from roughcore.cli import app
 from roughcore.reference import classical as reference
 
 TABLES = symbolic_tables(widths=(0, 0, 0, 12))
@@ -176,3 +179,15 @@ def test_bad_input(zoo, examples):
         classical.is_bireduct(zoo, None, [1, 2])
     with pytest.raises(ValueError, match="leave out preserve"):
         classical.reduct_ensemble(zoo, epsilon=0.1, preserve="ordinary")
+
+
+def test_the_command(examples, zoo):
+    def run(flags):
+        return CliRunner().invoke(app, ["reducts", str(examples / "zoo.csv"), *flags.split()])
+
+    found = classical.bireduct(zoo, epsilon=0.3, random_state=4)
+    shown = json.loads(run("--bireduct --epsilon 0.3 --seed 4 --json").stdout)
+    assert (shown["selected"], shown["random_state"]) == (found.selected, 4)
+    assert shown["exceptions"] == np.flatnonzero(~found.rows).tolist()
+    assert "--bireduct does not go with" in run("--bireduct --all").stderr
+    assert "--seed goes with --bireduct" in run("--seed 1").stderr
