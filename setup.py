@@ -41,7 +41,7 @@ SANITIZERS = []
 if os.environ.get("ROUGHCORE_SANITIZE"):
     DIRECTIVES["boundscheck"] = True
     SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-    SANITIZERS += ["-O1", "-g1", "-fno-wrapv", "-fno-omit-frame-pointer"]
+    SANITIZERS += ["-Og", "-g1", "-fno-wrapv", "-fno-omit-frame-pointer"]
 
 
 def variant_of(kernel: Extension, variant: str) -> Extension:
