@@ -1,6 +1,6 @@
 """What is drawn at random: subtables, and shuffled decisions. Replicates stay together."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -8,7 +8,11 @@ from roughcore._common.arguments import check_count
 from roughcore._common.types import Array
 from roughcore._common.wording import quoted
 from roughcore._kernels.sampling import Sampler
-from roughcore.table.decision_table import DecisionTable, check_table
+from roughcore.table.columns import Column
+from roughcore.table.decision_table import DecisionTable
+
+if TYPE_CHECKING:
+    from roughcore.ranking.placement import Table
 
 ENOUGH_BALANCED = 6
 """Balancing keeps this many of each class that has them: trees on fewer rows cannot split."""
@@ -83,6 +87,25 @@ def shuffled_labels(labels: Array, groups: Array | None, rng: np.random.Generato
     return np.where(is_pure[groups], own[groups], shuffled)
 
 
+def n_contrasts(n_attributes: int) -> int:
+    return max(n_attributes // 10, min(n_attributes, 100))
+
+
+def contrasts(table: DecisionTable, rng: np.random.Generator) -> list[Column]:
+    """Shuffled copies of some columns. The values of a group move together."""
+    groups, d, copies = table._parts.groups, len(table._columns), []
+    for position in rng.choice(d, n_contrasts(d), replace=False):
+        if groups is None:
+            rows = rng.permutation(table.n_rows)
+        else:
+            rows = np.empty(table.n_rows, dtype=np.intp)
+            places = rng.permutation(int(groups.max()) + 1)
+            rows[np.argsort(groups, kind="stable")] = np.argsort(places[groups], kind="stable")
+        column = table._columns[position]
+        copies.append(column._replace(data=column.data[rows]))
+    return copies
+
+
 def subset_counts(
     n_attributes: int,
     n_subsets: int | None,
@@ -100,9 +123,8 @@ def subset_counts(
     return n_subsets, size
 
 
-def check_classes(table: DecisionTable, most: float = np.inf) -> int:
-    check_table(table)
-    n_classes = int(table._labels.max()) + 1
+def check_classes(table: "Table", most: float = np.inf) -> int:
+    n_classes = len(table.classes)
     if n_classes < 2:
         raise ValueError(
             f"every row has the class {quoted(table.classes[0])}; a ranking needs two classes"
