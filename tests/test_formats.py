@@ -1,5 +1,8 @@
 import gzip
+import io
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -115,6 +118,25 @@ def frame():
             "class": [1, 2] * 12,
         }
     )
+
+
+@pytest.mark.parametrize("name", ["book.xls", "book.ods"])
+def test_other_workbooks(name):
+    path = Path(__file__).parent / "data" / name
+    names, codes = [f"s{i}" for i in range(6)], ["01", "02", "10"] * 2
+    cells = {"name": names, "value": [None, *np.arange(1, 6) / 8], "code": codes}
+    clean = rc.DecisionTable(
+        pd.DataFrame(cells | {"ok": ["True", "False", "False"] * 2, "class": list("äö" * 3)}),
+        "class",
+    )
+    assert contents(rc.read_table(path)) == contents(clean)
+    with pytest.raises(ValueError, match="'day' holds dates"):
+        rc.read_table(path, sheet="Dates")
+    # Cut short, and with a version of zip that does not exist.
+    data = path.read_bytes()
+    for damaged in {data[:900], re.sub(rb"(?s)(PK\x01\x02..).", rb"\1S", data)} - {data}:
+        with pytest.raises(ValueError, match="damaged"):
+            rc.read_table(io.BytesIO(damaged))
 
 
 def test_excel(tmp_path, frame):

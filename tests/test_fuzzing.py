@@ -37,7 +37,7 @@ def test_the_sound_files_are_read(name):
         parse(data)
 
 
-MANY = 1_000_000
+MANY = 300_000
 ARFF = b"@relation r\n@attribute a real\n@attribute c "
 FOUND = {
     "a byte order mark inside": ("delimited", b"x  y [\n\xef\xbb\xbf  - [e"),

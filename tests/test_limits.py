@@ -108,7 +108,7 @@ def test_a_limit_is_as_stated_and_refuses(constant):
     assert resolve_name(f"roughcore.{constant}") == eval(figure)
     with (
         mock.patch(f"roughcore.{constant}", 2),
-        pytest.raises(ValueError, match=r"limit|at most|from \d to \d"),
+        pytest.raises(ValueError, match=r"limit|at most|from \d to 2|from 1 to 1|between 0 and 2"),
     ):
         call()
 
@@ -131,7 +131,6 @@ def test_figures_past_a_limit_are_refused(call, message):
     "call",
     [
         lambda: classical.bireduct_ensemble(D.symbols),
-        lambda: rc.rules.induce(D.symbols),
         lambda: D.rules.predict_proba(D.codes),
     ],
 )

@@ -42,7 +42,7 @@ def sheet_as_text(
             names = [names[find_column(sheet, positions, "sheet", noun="sheet")]]
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         chosen = next((candidate for candidate in sheets if candidate.height), None)
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise ValueError(
             f"this is no Excel workbook, or a damaged or oversized one ({error})"
         ) from None
