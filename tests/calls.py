@@ -33,6 +33,13 @@ class Inputs:
         return rc.DecisionTable(np.where(self.X % 0.01 < 0.003, np.nan, self.codes), self.y)
 
     @cached_property
+    def few_gaps(self):
+        """With so many pairs of rows that an exact search avoids scanning them."""
+        more = Inputs(4 * len(self.X), self.X.shape[1])
+        cells = np.where(more.X % 0.01 < 0.0002, np.nan, np.floor(15 * more.X))
+        return rc.DecisionTable(cells, more.y, nominal="all")
+
+    @cached_property
     def text(self):
         return self.numbers.to_frame().round(3).assign(y=np.array(["a", "b"])[self.y]).to_csv()
 
@@ -103,7 +110,7 @@ CALLS = {
     "mdl": (cut("mdl"), None),
     "chimerge": (cut("chimerge"), TALL),
     "max_discernibility": (cut("max_discernibility"), TALL),
-    "apply cuts": (lambda d: d.cuts.apply(d.numbers)._parts, None),
+    "apply cuts": (lambda d: d.cuts.apply(d.numbers)._columns, None),
     "blocks": (lambda d: classical.blocks(d.symbols), None),
     "greedy": (lambda d: classical.greedy_reduct(d.symbols), None),
     "tolerance": (lambda d: classical.positive_region(d.gaps, missing="any"), TALL),
@@ -111,6 +118,7 @@ CALLS = {
     "core with gaps": (lambda d: classical.core(d.gaps, missing="any"), TALL),
     "clauses": (lambda d: classical.discernibility_clauses(d.symbols), (20_000, 60)),
     "clauses with gaps": (lambda d: classical.count_reducts(d.gaps, missing="any"), (20_000, 60)),
+    "guessed clauses": (lambda d: classical.all_reducts(d.few_gaps, missing="any"), (5000, 60)),
     "count_reducts": (lambda d: classical.count_reducts(d.symbols), WIDE),
     "shortest_reducts": (lambda d: classical.shortest_reducts(d.symbols), WIDE),
     "ensemble": (lambda d: classical.bireduct_ensemble(d.symbols, n_members=len(d.y) // 9), TALL),

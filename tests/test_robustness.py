@@ -110,7 +110,7 @@ def test_inputs_may_be_read_only_and_mapped(name, mapped_inputs, expected):
 def test_inputs_are_never_modified():
     def state(d):
         given = d.X, d.codes, d.y, d.ids, d.linkages
-        tables = [table._parts for table in (d.numbers, d.symbols, d.gaps)]
+        tables = [table._parts for table in (d.numbers, d.symbols, d.gaps, d.few_gaps)]
         models = d.trees, d.cuts, d.rules.to_json(), d.balls.centers, d.balls.radii
         return frozen([given, tables, models]), [array.flags.writeable for array in given]
 

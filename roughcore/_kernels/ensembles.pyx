@@ -5,6 +5,7 @@ mixed blocks, times the attributes drawn. Pruning needs the blocks without each 
 halving the list shares those refinements. A member has a random stream of its own.
 """
 
+cimport cython
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, log2
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
@@ -29,7 +30,8 @@ ENTRY = np.dtype([("member", "i4"), ("attribute", "i4"), ("gain", "f8"), ("chanc
 
 cdef State state_of(partition):
     cdef int32_t[::1] rows = partition.rows, labels = partition.labels, starts = partition.starts
-    return State(Blocks(&rows[0], &labels[0], &starts[0]), partition.n_blocks)
+    with cython.boundscheck(False):  # there may be no rows
+        return State(Blocks(&rows[0], &labels[0], &starts[0]), partition.n_blocks)
 
 
 cdef class MemberSearch:

@@ -372,7 +372,7 @@ cdef class HittingSets:
         self.search.max_size = max_size
         self.search.check_minimal = check_minimal
         self.search.root = &self.root[0]
-        self.search.positions = &self.positions[0]
+        self.search.positions = &self.positions[0] if positions.shape[0] else NULL
         if encoding is not None:
             self.search.mask_bytes = encoding.mask_bytes
             self.search.position_bytes = encoding.position_type.itemsize

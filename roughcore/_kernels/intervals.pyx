@@ -5,6 +5,7 @@ With few cuts, a strip of values is compared with each cut in turn, which vector
 each value is found by bisection.
 """
 
+cimport cython
 from cython.parallel cimport prange
 from libc.stdint cimport uint32_t
 
@@ -75,7 +76,8 @@ def assign_intervals(list columns, list cuts, int n_threads):
             codes = np.empty(n_rows * width, np.uint8)
             target = codes
             results.append(codes if width == 1 else codes.view(f"u{width}"))
-            jobs[c] = Job(&values[0], &points[0], points.shape[0], <char*>&target[0], width)
+            with cython.boundscheck(False):  # there may be no cuts
+                jobs[c] = Job(&values[0], &points[0], points.shape[0], <char*>&target[0], width)
         for task in prange(n_columns * n_strips, nogil=True, num_threads=n_threads):
             start = task % n_strips * STRIP
             assign_strip(jobs[task // n_strips], start, min(n_rows - start, STRIP))

@@ -149,11 +149,13 @@ def vote(
     for c in range(conditions.shape[0]):
         bounds[2 * c] = (firsts[conditions[c, 0]] + conditions[c, 1]) * STRIP_WORDS
         bounds[2 * c + 1] = (firsts[conditions[c, 0]] + conditions[c, 2] + 1) * STRIP_WORDS
-    cdef Election election = Election(
-        matrix.columns, matrix.n_columns, &bounds[0], &starts[0], &labels[0], &weights[0],
-        labels.shape[0], &prior[0], n_classes, firsts[matrix.n_columns] * STRIP_WORDS,
-        &winners[0], &n_failed[0], NULL,
-    )
+    cdef Election election
+    with cython.boundscheck(False):  # there may be no rules
+        election = Election(
+            matrix.columns, matrix.n_columns, &bounds[0], &starts[0], &labels[0], &weights[0],
+            labels.shape[0], &prior[0], n_classes, firsts[matrix.n_columns] * STRIP_WORDS,
+            &winners[0], &n_failed[0], NULL,
+        )
     if shares is not None:
         election.shares = &shares[0, 0]
     if stop - start < THREADED_VOTES:

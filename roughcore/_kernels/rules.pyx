@@ -6,6 +6,7 @@ are found once; the rows that meet any condition are then the difference of two 
 Induction keeps those sets for the whole table, and prediction for one strip at a time.
 """
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t

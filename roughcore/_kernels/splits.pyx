@@ -6,6 +6,7 @@ is mostly overhead, so its rows are compared with each other, on a tile of attri
 Both are linear in rows times attributes. Sums are taken in an order that no thread count changes.
 """
 
+cimport cython
 from cython.parallel cimport prange, threadid
 from libc.math cimport log2
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -129,7 +130,9 @@ def score_splits(
     """For each attribute, the loss summed over objects and the ordered pairs left in conflict."""
     cdef const int32_t[::1] rows = partition.rows, labels = partition.labels
     cdef const int32_t[::1] starts = partition.starts
-    cdef BlockList blocks = BlockList(&rows[0], &labels[0], &starts[0], starts.shape[0] - 1)
+    cdef BlockList blocks
+    with cython.boundscheck(False):  # there may be no rows
+        blocks = BlockList(&rows[0], &labels[0], &starts[0], starts.shape[0] - 1)
     cdef Py_ssize_t n_attributes = attributes.shape[0], n_tiles = (n_attributes + TILE - 1) // TILE
     cdef int32_t[::1] large = np.empty(rows.shape[0] // SMALL_BLOCK + 1, np.int32)
     cdef int32_t[::1] slices = np.zeros(rows.shape[0] // SLICE_ROWS + 2, np.int32)

@@ -5,6 +5,7 @@ kept for each k, so that neighbors in this order share most of the filtering. Th
 linear in the table, with few missing values, to quadratic in the rows, with mostly missing ones.
 """
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
@@ -203,10 +204,11 @@ cdef class ToleranceWalk:
         self.matrix, self.arrays = matrix, (attributes, order, kinds, labels, starts)
         self.n_threads = n_threads if n_rows > 256 else 1
         self.buffers = Buffers(N_SLICES + n_threads)
-        self.walk = Walk(
-            matrix.columns, &attributes[0], attributes.shape[0], &order[0], &kinds[0], &labels[0],
-            n_rows,
-        )
+        with cython.boundscheck(False):  # there may be no attributes
+            self.walk = Walk(
+                matrix.columns, &attributes[0], attributes.shape[0], &order[0], &kinds[0],
+                &labels[0], n_rows,
+            )
         for s in range(N_SLICES):
             self.walkers[s].position = n_rows * s // N_SLICES
             self.walkers[s].stop = n_rows * (s + 1) // N_SLICES
