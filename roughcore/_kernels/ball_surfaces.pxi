@@ -79,7 +79,8 @@ cdef class Surfaces:
     cdef const double* keep(self, items) except? NULL:
         cdef const double[:, :, ::1] blocks = in_blocks(items)
         self.kept_alive.append(blocks)
-        return &blocks[0, 0, 0]
+        with cython.boundscheck(False):  # there may be no axes
+            return &blocks[0, 0, 0]
 
     cdef Py_ssize_t find_gaps(
         self, Py_ssize_t level, Py_ssize_t first, const double* point, double* gaps
@@ -130,7 +131,8 @@ cdef class Surfaces:
         if points.shape[0] * self.tiers[0].n * self.width < 32768:
             n_threads = 1
         for i in prange(points.shape[0], nogil=True, num_threads=n_threads, schedule="guided"):
-            balls[i] = self.nearest_to(&points[i, 0])
+            with cython.boundscheck(False):  # there may be no axes
+                balls[i] = self.nearest_to(&points[i, 0])
 
     cdef bint meets_other_label(
         self, Py_ssize_t level, Py_ssize_t first, const double* center, double reach,
@@ -159,6 +161,7 @@ cdef class Surfaces:
         """Whether a ball of another label comes within each ball's reach of its center."""
         cdef Py_ssize_t i
         for i in prange(start, stop, nogil=True, num_threads=n_threads, schedule="guided"):
-            found[i] = reaches[i] > -INFINITY and self.meets_other_label(
-                self.top, 0, &centers[i, 0], reaches[i], labels[i], &labels[0]
-            )
+            with cython.boundscheck(False):  # there may be no axes
+                found[i] = reaches[i] > -INFINITY and self.meets_other_label(
+                    self.top, 0, &centers[i, 0], reaches[i], labels[i], &labels[0]
+                )

@@ -252,7 +252,10 @@ cdef class Splitter:
         for i in prange(
             n_balls, nogil=True, num_threads=self.n_threads, schedule="dynamic", chunksize=chunk
         ):
-            radii[i] = find_radius(&self.objects, given[i], self.greatest_radius, &centers[i, 0])
+            with cython.boundscheck(False):  # there may be no axes
+                radii[i] = find_radius(
+                    &self.objects, given[i], self.greatest_radius, &centers[i, 0]
+                )
         for i in range(0 if squares is None else n_balls):
             rows = column_of(&self.objects, given[i], width + 1)
             for j in range(given[i].size):

@@ -5,6 +5,7 @@ A clause is a bit mask over attributes. Arrays of clauses have shape (n_clauses,
 these kernels they are transposed, so that one vector holds the same word of several clauses.
 """
 
+cimport cython
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, UINT64_MAX
 from libc.string cimport memcpy, memset

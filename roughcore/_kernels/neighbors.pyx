@@ -7,6 +7,7 @@ width. No pair is stored unless lists are asked for.
 """
 
 from cpython.exc cimport PyErr_CheckSignals
+cimport cython
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, ceil, fabs, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -199,7 +200,8 @@ cdef class Queries:
         if positions is None:
             self.search.centers, self.search.center_radii = &centers[0, 0], &radii[0]
         else:
-            self.search.positions = &positions[0]
+            with cython.boundscheck(False):  # there may be no queries
+                self.search.positions = &positions[0]
         steps_per_pair = tree.width + n_stages + 4 * n_extras
         is_small = n_queries * tree.n_items[0] < THREADED_PAIRS // steps_per_pair
         self.n_threads = 1 if is_small else points.n_threads
@@ -312,11 +314,12 @@ cdef class Queries:
         memset(marks, 0, 8 * n_words * self.n_threads)
         for query in prange(start, stop, nogil=True, num_threads=self.n_threads, schedule="static"):
             place = receipts[query, 1]
-            write_rows(
-                tree,
-                <Hit*>(self.stored.items[place & 255].data + (place >> 8)),
-                receipts[query, 0],
-                &target[offsets[query]],
-                rows + room * threadid(),
-                marks + n_words * threadid(),
-            )
+            with cython.boundscheck(False):  # there may be no neighbors left
+                write_rows(
+                    tree,
+                    <Hit*>(self.stored.items[place & 255].data + (place >> 8)),
+                    receipts[query, 0],
+                    &target[offsets[query]],
+                    rows + room * threadid(),
+                    marks + n_words * threadid(),
+                )

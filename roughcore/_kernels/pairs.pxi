@@ -165,14 +165,16 @@ cdef class PairScanner:
             (n_attributes // 64 + 1) * (pairs.n_planes + pairs.tolerant) * pairs.stride + 1,
             np.uint64,
         )
-        pairs.planes, pairs.rows, pairs.labels = &self.planes[0], &self.rows[0], &self.labels[0]
-        pairs.first_partner, pairs.stop_partner = &self.partners[0, 0], &self.partners[1, 0]
+        cdef const Py_ssize_t* chosen
+        with cython.boundscheck(False):  # there may be no rows, or no attributes
+            pairs.rows, pairs.labels, chosen = &self.rows[0], &self.labels[0], &attributes[0]
+            pairs.first_partner, pairs.stop_partner = &self.partners[0, 0], &self.partners[1, 0]
+        pairs.planes = &self.planes[0]
         if n_rows < 4 * BATCH:
             n_threads = 1
         for start in prange(0, n_rows, BATCH, nogil=True, num_threads=n_threads):
             fill_planes(
-                pairs, matrix.columns, &attributes[0], n_attributes, start,
-                min(n_rows - start, BATCH),
+                pairs, matrix.columns, chosen, n_attributes, start, min(n_rows - start, BATCH)
             )
 
     def scan(self, Py_ssize_t start, Py_ssize_t stop, SubsetIndex known, int n_threads):
