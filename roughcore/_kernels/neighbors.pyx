@@ -197,10 +197,10 @@ cdef class Queries:
         self.kept_alive = points, widths, radii, positions, centers
         self.search.tree, self.search.metric, self.search.n_stages = tree, points.metric, n_stages
         self.search.widths, self.search.radii = &widths[0], &radii[0]
-        if positions is None:
-            self.search.centers, self.search.center_radii = &centers[0, 0], &radii[0]
-        else:
-            with cython.boundscheck(False):  # there may be no queries
+        with cython.boundscheck(False):  # there may be no axes, or no queries
+            if positions is None:
+                self.search.centers, self.search.center_radii = &centers[0, 0], &radii[0]
+            else:
                 self.search.positions = &positions[0]
         steps_per_pair = tree.width + n_stages + 4 * n_extras
         is_small = n_queries * tree.n_items[0] < THREADED_PAIRS // steps_per_pair
