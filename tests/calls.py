@@ -91,7 +91,7 @@ def near(function, **options):
 
 def permuted(statistic):
     return lambda d: dendrograms.permutation_test(
-        *d.trees, statistic=statistic, n_resamples=len(d.y) // 20
+        *d.trees, statistic=statistic, n_resamples=len(d.y) // 20 + 1
     )
 
 

@@ -13,6 +13,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
+import numpy as np
 from calls import CALLS, Inputs, frozen
 
 from roughcore._common import threads
@@ -36,7 +37,7 @@ def in_child(check, *arguments):
                 os._exit(1)
         status = os.waitstatus_to_exitcode(os.wait()[1])
         log.seek(0)
-        return f"status {status}: {log.read().decode()[-1500:]}" if status else "passed"
+        return f"status {status}: {log.read().decode()[:1500]}" if status else "passed"
 
 
 def gives(call, inputs, expected):
@@ -88,6 +89,7 @@ def ctrl_c():
 
 
 def cap():
+    np.setbufsize(16)  # NumPy crashes if it cannot allocate a buffer of the usual size
     threads._forked = True
     inputs = Inputs(1500, 8).complete()
     for name, (call, _) in CALLS.items():
