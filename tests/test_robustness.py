@@ -77,7 +77,8 @@ def test_a_child_forked_after_threads_gives_the_same_results(failures):
 @with_glibc
 def test_a_cap_on_memory_gives_the_result_or_a_memory_error(failures):
     # Without spare memory in the allocator, even small requests meet the cap.
-    spare = {"MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_TOP_PAD_": "0"}
+    # OpenBLAS's threads would leave stacks behind, which OpenMP could take.
+    spare = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_TOP_PAD_": "0"}
     assert not failures("cap", OMP_NUM_THREADS="2", **spare)
 
 
