@@ -45,7 +45,7 @@ def python(tmp_path):
             env=os.environ | environment,
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=3600 if "ASAN_OPTIONS" in os.environ else 300,
         )
 
     return run
