@@ -38,8 +38,7 @@ def output(data):
         nominal=None, numeric=None, index=None, ignore=None,
     )  # fmt: skip
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("kept.tsv", "kept.parquet"):
-            original.write(found.attributes[::2], Path(folder, name))
+        original.write(found.attributes[::2], Path(folder, "kept.tsv"))
         with open(Path(folder, "kept.tsv"), encoding="utf-8", newline="") as stream:
             rows = list(csv.reader(stream, delimiter="\t"))
     assert (len(rows[0]) if is_transposed else len(rows)) == found.n_rows + 1

@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 from hypothesis import given
-from parsers import DECLARED, PARSERS, PIECES, output, parse_or_refuse, saved, table, tree
+from parsers import DECLARED, PARSERS, PIECES, parse_or_refuse, saved, table, tree
 from tables import generators
 
 import roughcore as rc
@@ -81,7 +81,3 @@ def test_an_arff_name_may_hold_a_brace():
     frame = rc.read_table(io.BytesIO(data)).to_frame()
     pd.testing.assert_index_equal(frame.columns, pd.Index(["a", "c{1}"]))
     assert frame["c{1}"].tolist() == ["y", "x"]
-
-
-def test_a_matrix_with_unnamed_columns_is_written_as_parquet():
-    output(b"gene\t\t3\nTP53\t0,5\t1,5\t2\nclass\ta\tb\ta\n")

@@ -10,7 +10,6 @@ import numpy as np
 
 from roughcore._common.types import Name
 from roughcore._common.writing import replacing
-from roughcore.table.names import make_unique
 from roughcore.table.sources import Source
 
 if TYPE_CHECKING:
@@ -54,8 +53,6 @@ class Original:
             rows, headings = np.array(kept[1:], np.intp) - 1, self.source.names
             kept = list(range(len(headings)))
         is_parquet = _suffix(path) == ".parquet"
-        if is_parquet:
-            headings, _ = make_unique(headings)
         frame = self._frame(kept).set_axis(headings, axis=1).iloc[rows]
         has_index = self.source.index is not None and not self.source.index.equals(
             pd.RangeIndex(self.source.n_rows)
