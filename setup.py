@@ -141,4 +141,6 @@ class BuildKernels(build_ext):
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file
+    if sys.maxsize < 2**32 or sys.byteorder != "little":
+        sys.exit("roughcore needs a 64-bit Python on a little-endian processor")
     setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})

@@ -20,9 +20,9 @@ static int has_avx512(void) {
 #endif
 
 #if defined(__clang__)
-#define COMPILER "clang " __clang_version__
+#define COMPILER_NAME "clang " __clang_version__
 #elif defined(__GNUC__)
-#define COMPILER "gcc " __VERSION__
+#define COMPILER_NAME "gcc " __VERSION__
 #else
-#define COMPILER "MSVC"
+#define COMPILER_NAME "MSVC"
 #endif

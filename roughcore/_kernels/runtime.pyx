@@ -5,10 +5,10 @@ cdef extern from "runtime.h":
     bint has_avx512()
     int omp_get_max_threads()
     int OPENMP_VERSION
-    const char* COMPILER
+    const char* COMPILER_NAME
 
 openmp_version = OPENMP_VERSION
-compiler = COMPILER.decode()
+compiler = COMPILER_NAME.decode()
 
 
 def supported_variants():
