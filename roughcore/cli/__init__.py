@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from roughcore.cli import compare, describe, rank, reducts, select
+from roughcore.cli import compare, describe, rank, reducts, rules, select
 
 app = typer.Typer(
     help="Which attributes of a table matter?",
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(select.select)
 app.command()(reducts.reducts)
 app.command()(rank.rank)
+app.command()(rules.rules)
 app.command()(compare.compare)
 app.command()(describe.describe)
 
