@@ -121,6 +121,9 @@ def granular_balls(
         from 2 to 16.
     scale : bool
         Whether numeric attributes are first min-max scaled to the range from 0 to 1.
+
+    Other Parameters
+    ----------------
     k : 2 or "classes"
         k-means starts from the centroids of the ball's two largest classes, or of all of them.
     radius : {"mean", "max"}
