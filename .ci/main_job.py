@@ -24,7 +24,7 @@ COMMANDS = {
     "random reducts": ["rank", ZOO, "--method", "random_reducts"],
     "rules": ["rules", WINE],
     "trees": ["compare", DATA / "apes_a.nwk", DATA / "apes_b.nwk"],
-    "partitions": ["compare", ZOO, ZOO],
+    "partitions": ["compare", ZOO, ZOO, "--column", "class"],
 }
 
 
