@@ -17,7 +17,9 @@ def test_every_page_is_in_the_navigation():
     assert sorted(listed) == sorted(p.relative_to(DOCS).as_posix() for p in DOCS.rglob("*.md"))
 
 
-@pytest.mark.parametrize(("package", "page"), [(roughcore, "index"), (roughcore.reference, "reference")])
+@pytest.mark.parametrize(
+    ("package", "page"), [(roughcore, "index"), (roughcore.reference, "reference")]
+)
 def test_every_public_name_is_in_the_api_reference(package, page):
     pages = {path.stem: path.read_text(encoding="utf-8") for path in DOCS.glob("api/*.md")}
     for name in package.__all__:
