@@ -6,8 +6,8 @@ def minimum_description_length(
     values: Array, labels: Array, n_classes: int, n_threads: int
 ) -> list[Array]: ...
 def chimerge(
-    values: Array,
-    labels: Array,
+    numbers: Array,
+    classes: Array,
     n_classes: int,
     threshold: float,
     max_intervals: int,
@@ -15,5 +15,7 @@ def chimerge(
 ) -> list[Array]: ...
 
 class DiscernibilitySweep:
-    def __init__(self, values: Array, order: Array, n_threads: int) -> None: ...
-    def best_cut(self, partition: Partition, cell_starts: Array) -> tuple[int, float] | None: ...
+    def __init__(
+        self, values: Array, order: Array, partition: Partition, n_threads: int
+    ) -> None: ...
+    def make_best_cut(self) -> tuple[int, float] | None: ...

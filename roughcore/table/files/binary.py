@@ -88,3 +88,15 @@ def read_parquet(data: bytes) -> Source:
     source = table_source(frame)
     source.retype = lambda: file.read().to_pandas(integer_object_nulls=True)
     return source
+
+
+def count_parquet_cells(path: str) -> int:
+    """From the footer alone. 0 if this is no sound Parquet file."""
+    with open(path, "rb") as stream:
+        if stream.read(4) != PARQUET_START:
+            return 0
+        try:
+            footer = _library("pyarrow.parquet", "Parquet").read_metadata(stream)
+        except (ValueError, OSError):
+            return 0
+    return int(footer.num_rows * footer.num_columns)

@@ -112,7 +112,7 @@ def read_file(
         if source.from_file and not source.declared and said.header is None:
             refuse_stray_rows(source)
         first_name, ignore = source.names[:1], columns["ignore"]
-        index = columns["index"] = _name_columns(
+        index = columns["index"] = name_columns(
             source,
             columns["index"],
             [columns["nominal"], columns["numeric"], ignore, decision],
@@ -122,7 +122,7 @@ def read_file(
         if labels is not None:
             y, groups = _read_labels(source, index, labels, decision, groups, said.encoding)
         elif decision is None:
-            y = _default_decision(
+            y = default_decision(
                 source, [index, ignore, groups if isinstance(groups, str) else None]
             )
         table = DecisionTable(source, y, groups=groups, **columns)
@@ -185,7 +185,7 @@ def _rseslib_pair(file: File) -> tuple[File, Path | None]:
     return file, None
 
 
-def _name_columns(
+def name_columns(
     source: Source, index: Attributes, options: list[Any], labelled: bool
 ) -> Attributes:
     """Name the unnamed columns. Returns the index, which a first unnamed column usually is."""
@@ -222,7 +222,7 @@ def _positions(source: Source) -> dict[Name, int]:
     return {name: position for position, name in enumerate(source.names)}
 
 
-def _default_decision(source: Source, taken: list[Attributes]) -> Name:
+def default_decision(source: Source, taken: list[Attributes]) -> Name:
     positions = _positions(source)
     if len(source.decisions) > 1:
         names = [source.names[position] for position in source.decisions]
@@ -274,7 +274,7 @@ def _read_labels(
     taken = groups if isinstance(groups, str) and groups not in source.names else None
     if taken is not None:
         groups = matched.column(find_column(taken, positions, "groups"))
-    decision = _default_decision(matched, [None, None, taken]) if decision is None else decision
+    decision = default_decision(matched, [None, None, taken]) if decision is None else decision
     return matched.column(find_column(decision, positions, "decision")), groups
 
 
