@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from roughcore._common.selection import Selection
 from roughcore._common.types import Name
-from roughcore._common.wording import counted, listed
+from roughcore._common.wording import counted, listed, visible
 from roughcore.ranking import Ranking
 from roughcore.selection.checks import Checks
 from roughcore.selection.choice import RANKINGS
@@ -114,7 +114,7 @@ class CheckedSelection(Selection):
 
     def _summary(self, most_names: int) -> list[str]:
         checks, total = self.checks, counted(len(self.attributes), "attribute")
-        names = listed(self.selected, most_names, lambda name: str(name).replace("\n", "\\n"))
+        names = listed(self.selected, most_names, visible)
         if checks is None or checks.has_signal:
             lines = [f"Selected {len(self):,} of {total}: {names or '(none)'}"]
         else:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from roughcore._common.arguments import seed_from
 from roughcore._common.types import Array
 from roughcore.ranking import mcfs
 from roughcore.selection.rows import sample, units_of, with_usable_groups
@@ -33,7 +34,7 @@ class Judge:
 
     def __init__(self, table: DecisionTable, rng: np.random.Generator, n_threads: int) -> None:
         self._sample, self._n_threads = sample(with_usable_groups(table), MOST_ROWS, rng), n_threads
-        self._seed = int(rng.integers(2**63))
+        self._seed = seed_from(rng)
         self._accuracies: dict[tuple[int, ...], tuple[float, float]] = {}
 
     @functools.cached_property
