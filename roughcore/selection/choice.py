@@ -29,7 +29,7 @@ MOST_ROWS = 5000
 
 MOST_CLASSES = 100
 NULL_RUNS = 3
-MCFS_CELLS = 4e9
+MCFS_CELLS = 5e8
 """Beyond this many cells in all its trees, MCFS gives each attribute fewer than 100 subsets."""
 
 
@@ -94,7 +94,7 @@ class Proposer:
         if method == "classical" and table.continuous:
             table = discretize(table, **self._options)  # type: ignore[arg-type]
         found = self._table._find(REDUCTS[method](table, **self._options).order)
-        return self._judge.tuned(found) if tune else found
+        return self._judge.tuned(found, self._table._find(table.attributes)) if tune else found
 
     def _top(self, method: str, tune: bool) -> tuple[list[int], Ranking]:
         table = self._sample if tune else self._table

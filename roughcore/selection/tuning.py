@@ -51,12 +51,12 @@ class Judge:
         lead = shares[0] - shares[1] - LEAST_GAIN * (len(challenger) - len(holder))
         return bool(lead > ROUNDING) and self._trees_allow(challenger, holder)
 
-    def tuned(self, reduct: list[int]) -> list[int]:
+    def tuned(self, reduct: list[int], candidates: list[int]) -> list[int]:
         """Add what clearly helps, and then drop what does not help."""
         chosen, voters = list(reduct), self._voters
         shares = voters.on_each([chosen]).shares[0]
-        while len(chosen) < min(self._sample.n_attributes, LONGEST_CHAIN):
-            best, new_shares = self._best_addition(chosen, range(self._sample.n_attributes))
+        while len(chosen) < min(len(candidates), LONGEST_CHAIN):
+            best, new_shares = self._best_addition(chosen, candidates)
             gain = voters.mean(new_shares - shares)
             error = np.sqrt((((new_shares - shares - gain) * voters.weights) ** 2).sum())
             if gain < max(LEAST_GAIN, LEAST_STANDARD_ERRORS * error):
