@@ -27,6 +27,9 @@ MOST_FOR_A_REDUCT = 100
 MOST_ROWS = 5000
 """For the methods that compare pairs of rows, or that draw small subtables anyway."""
 
+DISTANCE_CELLS = 180_000
+"""A search by distances grows with the square of both the rows and the attributes."""
+
 MOST_CLASSES = 100
 NULL_RUNS = 3
 MCFS_CELLS = 5e8
@@ -91,6 +94,9 @@ class Proposer:
         table = self._sample if tune and method != "classical" else self._table
         if among is not None:
             table = table.select([table._columns[position].name for position in among])
+        if tune and method != "classical":
+            n_rows = max(DISTANCE_CELLS // table.n_attributes, MOST_ROWS // 4)
+            table = sample(table, n_rows, np.random.default_rng(self._seed))
         if method == "classical" and table.continuous:
             table = discretize(table, **self._options)  # type: ignore[arg-type]
         found = self._table._find(REDUCTS[method](table, **self._options).order)
