@@ -82,10 +82,6 @@ class Data:
     def symbols(self):
         return rc.discretize(self.table)
 
-    @functools.cached_property
-    def rules(self):
-        return rules.induce(self.symbols)
-
     @property
     def halves(self):
         return np.array_split(np.arange(self.X.shape[1]), 2)
@@ -123,8 +119,13 @@ def tables(kind, times, rng):
 def shorter_tables(kind, times, rng):
     """For neighborhoods, whose pairs can grow with the square of the rows."""
     data = tables(kind, times, rng)
-    n = len(data.y) if kind in ("tiny", "wide") else len(data.y) // 4
+    n = len(data.y) // {"tiny": 1, "wide": 1, "1,000 classes": 2}.get(kind, 4)
     return Data(data.X[:n], data.y[:n])
+
+
+def with_rules(kind, times, rng):
+    data = tables(kind, times, rng)
+    return rules.induce(data.symbols), data.X
 
 
 def labelings(kind, times, rng):
@@ -404,7 +405,7 @@ CASES = {
     ),
     "rules induce": on_symbols(rules.induce),
     "rules induce reduct": on_symbols(rules.induce, method="reduct", kind="certain"),
-    "rules predict": Case(TABLES, lambda d: d.rules.predict(d.X)),
+    "rules predict": Case(inputs(with_rules, *TABLES), lambda p: p[0].predict(p[1])),
     "select": on_table(TABLES, rc.select, n_folds=2),
     "estimators ReductSelector": fitted(estimators.ReductSelector(max_features=2), "transform"),
     "estimators Discretizer": fitted(estimators.Discretizer(), "transform"),

@@ -76,6 +76,14 @@ cdef class MemberSearch:
         cdef int n_threads = min(self.n_threads, stop - start)
         cdef bint has_rows = kept_rows is not None
         self.plan.scoring_threads = self.n_threads if n_threads == 1 else 1
+        if n_threads == 1:  # threads within a team, even of one, are started anew for each loop
+            with nogil:
+                for index in range(start, stop):
+                    find_member(
+                        &self.plan, index, self.memory.items,
+                        &kept_rows[index, 0] if has_rows else NULL,
+                    )
+            start = stop
         for index in prange(start, stop, nogil=True, num_threads=n_threads, schedule="dynamic"):
             find_member(
                 &self.plan, index, self.memory.items + N_BUFFERS * threadid(),

@@ -61,6 +61,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         source, self._is_fitted = table_source(X), False
         source.is_sample = True
         self._given_names: list[Name] | None = list(source.names) if is_frame(X) else None
+        self._given_columns = X.columns if hasattr(X, "iloc") else None
         table = DecisionTable(
             source, y, nominal=self.nominal, numeric=self.numeric, ignore=self.ignore, groups=groups
         )
@@ -68,7 +69,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         self.n_features_in_, self.notes_ = len(source.names), table.notes
         # validate_data would do this, but takes longer than a small fit.
         self.__dict__.pop("feature_names_in_", None)
-        if self._given_names and all(isinstance(name, str) for name in self._given_names):
+        if self._given_names and all(issubclass(t, str) for t in set(map(type, self._given_names))):
             self.feature_names_in_ = np.array(self._given_names, dtype=object)
         return table
 
@@ -84,9 +85,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _new_rows(self, X: Any) -> Any:
         """An array or a frame whose columns are those of `fit`, in their order."""
         X = as_rows(X)
-        names = list(X.columns) if is_frame(X) else None
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+        # Listing thousands of pandas' names takes longer than selecting among them.
+        if hasattr(X, "iloc") and X.columns.equals(self._given_columns):
+            return X
+        names = list(X.columns) if is_frame(X) else None
         if names is not None and names == self._given_names:
             return X
         if names is not None and self._given_names is not None:
@@ -137,8 +141,8 @@ def wants_frames(transformer: Any) -> bool:
 
 def as_array(frame: Any) -> Array:
     """Numbers if all columns are, with NaN for missing; otherwise objects."""
-    cells: Array = frame.to_numpy()
-    if cells.dtype != object or not hasattr(frame, "iloc"):
-        return cells
-    are_numbers = all(dtype.kind in "iuf" for dtype in frame.dtypes)
+    dtypes = set(frame.dtypes) if hasattr(frame, "iloc") else set()
+    if all(isinstance(getattr(dtype, "na_value", np.nan), float) for dtype in dtypes):
+        return np.asarray(frame.to_numpy())
+    are_numbers = all(dtype.kind in "iuf" for dtype in dtypes)
     return np.asarray(frame.to_numpy(float if are_numbers else object, na_value=np.nan))

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import _safe_indexing
 
 import roughcore as rc
 from roughcore._common.types import Array
@@ -24,8 +23,8 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         table = self._training_table(X, y, groups)
         examples = np.empty(len(table.classes), np.intp)
         examples[table._labels] = np.arange(table.n_rows)
-        cells = y if isinstance(y, list) or hasattr(y, "iloc") else np.asarray(y)
-        self._classes = np.asarray(_safe_indexing(cells, examples)).ravel()
+        cells = y if hasattr(y, "iloc") else np.asarray(y)
+        self._classes = np.asarray(cells.take(examples, axis=0)).ravel()
         self._class_order = np.argsort(self._classes)
         self.classes_ = self._classes[self._class_order]
         is_whole = table.n_attributes == len(self._names)

@@ -48,8 +48,10 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
 
     def transform(self, X: Any) -> Any:
         X = self._new_rows(X)
-        source = table_source(X)
         assert self.cuts_ is not None
+        if not self.cuts_ and is_frame(X):
+            return X if wants_frames(self) else as_array(X)
+        source = table_source(X)
         source.names = self._names
         positions = self.cuts_._find(self._names)
         numbers = encode(source, dict.fromkeys(positions, "numeric"))

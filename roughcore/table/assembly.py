@@ -14,7 +14,7 @@ from roughcore.table.columns import (
     encode_numbers,
     looks_continuous,
 )
-from roughcore.table.identifiers import is_identifier, numbers_a_sample
+from roughcore.table.identifiers import is_identifier
 from roughcore.table.names import find_column, find_columns, make_unique
 from roughcore.table.sources import Source, column_source
 from roughcore.table.symbols import encode_words, refuse_mixed_case, understand
@@ -77,13 +77,9 @@ def assemble(
     )
     columns = encode(source, kinds)
     decision = decision_column(decision_source, decision_at, trusted=declared_role == "nominal")
-
-    def identifies(column: Column) -> bool:
-        return (source.is_sample and numbers_a_sample(column, source.index)) or is_identifier(
-            column
-        )
-
-    identifiers = [columns.pop(j) for j in kinds if kinds[j] is None and identifies(columns[j])]
+    identifiers = [
+        columns.pop(j) for j in kinds if kinds[j] is None and is_identifier(columns[j], source)
+    ]
     if identifiers:
         names = listed([column.name for column in identifiers])
         source.notes.append(f"taken as row names, not as attributes: {names}")

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from roughcore._common.types import Name
+from roughcore._common.types import Array, Name
 from roughcore._common.wording import quoted
 from roughcore.table.columns import Column, Kind
+from roughcore.table.sources import Source
 
 LEAST_ROWS = 20
 NEARLY_ALL = 0.9
@@ -18,7 +19,7 @@ _ID_NAME = re.compile(
 )
 
 
-def is_identifier(column: Column) -> bool:
+def is_identifier(column: Column, source: Source) -> bool:
     """True for all-distinct text and running numbers. Raises for near misses."""
     n_rows = len(column.data)
     if n_rows < LEAST_ROWS or (
@@ -34,16 +35,15 @@ def is_identifier(column: Column) -> bool:
         return False
     if abs(last - first) == n_rows - 1 and (np.diff(values.astype(float)) ** 2 == 1).all():
         return True
+    if source.is_sample and column.levels is None and _numbers_a_sample(values, source.index):
+        return True
     if is_named_like_an_id(column.name) and not (values % 1).any():
         refuse_distinct_integers(column.name, len(np.unique(values)), n_rows)
     return False
 
 
-def numbers_a_sample(column: Column, index: Any) -> bool:
+def _numbers_a_sample(values: Array, index: Any) -> bool:
     """A running number with the gaps of a training fold: in order, or in step with the index."""
-    values = column.data
-    if column.levels is not None or values.item(0) % 1 != 0:
-        return False
     steps = np.diff(values.astype(float))
     if index is not None and index.dtype.kind in "iu" and np.array_equal(steps, np.diff(index)):
         return bool(index.is_unique)
