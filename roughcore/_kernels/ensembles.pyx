@@ -83,11 +83,11 @@ cdef class MemberSearch:
                         &self.plan, index, self.memory.items,
                         &kept_rows[index, 0] if has_rows else NULL,
                     )
-            start = stop
-        for index in prange(start, stop, nogil=True, num_threads=n_threads, schedule="dynamic"):
-            find_member(
-                &self.plan, index, self.memory.items + N_BUFFERS * threadid(),
-                &kept_rows[index, 0] if has_rows else NULL,
-            )
+        else:
+            for index in prange(start, stop, nogil=True, num_threads=n_threads, schedule="dynamic"):
+                find_member(
+                    &self.plan, index, self.memory.items + N_BUFFERS * threadid(),
+                    &kept_rows[index, 0] if has_rows else NULL,
+                )
         self.memory.check()
         return self.memory.drain(ENTRY, ENTRIES, N_BUFFERS)

@@ -81,6 +81,5 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
 
 
 def _ordinals(column: Column) -> Array:
-    return (
-        np.where(column.missing(), np.nan, column.data) if column.has_missing else column.data * 1.0
-    )
+    assert column.levels is not None
+    return column._replace(levels=np.arange(len(column.levels), dtype=float)).values()

@@ -241,12 +241,4 @@ def _row_names(source: Source, columns: list[Column]) -> Array | None:
         return np.fromiter(zip(*(c.values() for c in columns), strict=True), dtype=object)
     if columns:
         return columns[0].values()
-    if source.index is None or source.index.equals(_default_index(source.n_rows)):
-        return None
-    return np.array(source.index)
-
-
-def _default_index(n_rows: int) -> Any:
-    import pandas as pd
-
-    return pd.RangeIndex(n_rows)
+    return np.array(source.index) if source.has_own_index else None

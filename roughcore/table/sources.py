@@ -64,6 +64,15 @@ class Source:
     """Reads a Parquet file again, as a frame whose integers stay so beside missing ones."""
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def has_own_index(self) -> bool:
+        """Whether the index does more than count the rows from 0."""
+        if self.index is None:
+            return False
+        import pandas as pd
+
+        return not self.index.equals(pd.RangeIndex(self.n_rows))
+
     def values(self, position: int) -> Array:
         if position in self.symbols:
             return self.symbols[position].values()

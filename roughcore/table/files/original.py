@@ -44,8 +44,6 @@ class Original:
 
     def write(self, attributes: Iterable[Name], path: str | os.PathLike[str]) -> None:
         """These attributes and the other columns, in the file's own order and orientation."""
-        import pandas as pd
-
         self.check_format(path)
         kept = sorted(self.positions[name] for name in {*attributes, *self.others})
         headings, rows = [self.headings[j] for j in kept], np.arange(self.source.n_rows)
@@ -54,9 +52,7 @@ class Original:
             kept = list(range(len(headings)))
         is_parquet = _suffix(path) == ".parquet"
         frame = self._frame(kept).set_axis(headings, axis=1).iloc[rows]
-        has_index = self.source.index is not None and not self.source.index.equals(
-            pd.RangeIndex(self.source.n_rows)
-        )
+        has_index = self.source.has_own_index
         with replacing(path) as stream:
             binary: Any = stream.buffer  # type: ignore[attr-defined]
             if is_parquet:
@@ -72,8 +68,11 @@ class Original:
 
     def _separator(self, path: str | os.PathLike[str]) -> str:
         own = self.source.separator if self.source.separator != " " else None
-        if (named := SEPARATORS.get(_suffix(path))) == "\t" or (own and named is None):
-            return named or own or ","
+        named = SEPARATORS.get(_suffix(path))
+        if named == "\t":
+            return named
+        if own and named is None:
+            return own
         return ";" if own == ";" or self.source.decimal == "," else ","
 
     def _frame(self, positions: list[int]) -> "pd.DataFrame":
