@@ -36,3 +36,11 @@ cdef inline void* append(Buffer* buffer, size_t n_bytes) noexcept nogil:
         return NULL
     buffer.size += n_bytes
     return buffer.data + buffer.size - n_bytes
+
+
+cdef inline void* allocate(Buffers memory, Py_ssize_t slot, size_t n_bytes) except NULL:
+    """Memory that starts on a cache line and ends before the next one's."""
+    cdef size_t address = <size_t>reserve(&memory.items[slot], n_bytes + 128)
+    if not address:
+        memory.check()
+    return <void*>((address + 63) // 64 * 64)

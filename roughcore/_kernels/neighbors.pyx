@@ -14,7 +14,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from roughcore._kernels.hashing cimport GOLDEN, scramble
-from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
+from roughcore._kernels.memory cimport Buffer, Buffers, allocate, append
 from roughcore._kernels.shorts cimport (
     SHORTS, at_most, capped_sum, copy_chosen, difference, excess, larger, load_shorts, product_high,
     product_low, replace_from, shorts_t, smaller, spread, twin,
@@ -34,14 +34,6 @@ MISSING = MISSING_VALUE
 cdef enum:
     THREADED_ROWS = 1024
     THREADED_PAIRS = 500000
-
-
-cdef void* allocate(Buffers memory, Py_ssize_t slot, size_t n_bytes) except NULL:
-    """Memory that starts on a cache line and ends before the next one's."""
-    cdef size_t address = <size_t>reserve(&memory.items[slot], n_bytes + 128)
-    if not address:
-        memory.check()
-    return <void*>((address + 63) // 64 * 64)
 
 
 cdef class PointTree:

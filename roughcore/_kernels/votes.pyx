@@ -9,6 +9,8 @@ near votes. All is in integers. The cost is rows times queries times axes, over 
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
 
+from roughcore._kernels.memory cimport Buffers, allocate
+
 import numpy as np
 
 cdef enum:
@@ -16,7 +18,6 @@ cdef enum:
     FAR = 2147483647
     BARRED = 1073741824  # added to the distance of a row that may not vote
     BLOCK = 64
-    LINE = 16
     THREADED_STEPS = 1000000
 
 UNIT = ONE
@@ -142,16 +143,18 @@ def hold_votes(
         n_threads = 1
     found = np.empty((queries.shape[0], stops.shape[0], 2))
     cdef double[:, :, ::1] outcomes = found
-    cdef int32_t[:, :, ::1] scratch = np.full(
-        (n_threads, 2, (n_rows // BLOCK + 2) * BLOCK), FAR, np.int32
-    )
+    cdef Py_ssize_t room = (n_rows // BLOCK + 1) * BLOCK
+    cdef Buffers memory = Buffers(1)
+    cdef int32_t* scratch = <int32_t*>allocate(memory, 0, 8 * room * n_threads)
+    for other in range(2 * room * n_threads):
+        scratch[other] = FAR
     cdef int32_t* shared
     cdef int32_t* tried
     cdef const int32_t* latest
     for query in prange(queries.shape[0], nogil=True, num_threads=n_threads, schedule="guided"):
         row = queries[query]
-        shared = on_cache_line(&scratch[threadid(), 0, 0])
-        tried = on_cache_line(&scratch[threadid(), 1, 0])
+        shared = scratch + 2 * room * threadid()
+        tried = shared + room
         for other in range(n_rows):
             shared[other] = BARRED if units[other] == units[row] else 0
         for a in range(shared_axes.shape[0]):
@@ -165,7 +168,3 @@ def hold_votes(
             if not cumulative:
                 latest = shared
     return found
-
-
-cdef inline int32_t* on_cache_line(int32_t* words) noexcept nogil:
-    return <int32_t*>((<size_t>words + 4 * LINE - 1) // (4 * LINE) * (4 * LINE))
