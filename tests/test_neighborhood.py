@@ -21,7 +21,7 @@ from tables import THREADS, generators, subsets, symbolic_tables
 import roughcore as rc
 from roughcore import neighborhood
 from roughcore._common import capacity
-from roughcore.neighborhood import conflicts, profiles
+from roughcore.neighborhood import profiles, trials
 from roughcore.reference import neighborhood as reference
 
 METRICS = {"manhattan": "cityblock", "euclidean": "euclidean", "chebyshev": "chebyshev"}
@@ -162,8 +162,8 @@ def test_reducts(table, radius, options, goal):
             neighborhood.reduct(table, **options)
     else:
         assert neighborhood.reduct(table, **options).order == expected
-        for most_pairs in (-1, 12):  # the list of conflicts is never used, or only late
-            with mock.patch.multiple(conflicts, PAIRS_PER_ROW=0, FREE_PAIRS=most_pairs):
+        for most_pairs in (-1, 12):  # the list of flips is never used, or only late
+            with mock.patch.multiple(trials, PAIRS_PER_ROW=0, FREE_PAIRS=most_pairs):
                 assert neighborhood.reduct(table, **options).order == expected
 
 

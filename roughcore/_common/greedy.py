@@ -58,6 +58,8 @@ def add_until_enough(
         for losses in measure.losses_with(chosen, best):
             least = losses[tied].min()
             tied &= losses <= least + TIE * abs(least)
+            if np.count_nonzero(tied) == 1:
+                break
         chosen.append(int(best[tied.argmax()]))
         is_candidate[chosen[-1]] = False
         report("attributes added", len(chosen), None)

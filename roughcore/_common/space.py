@@ -8,7 +8,7 @@ import numpy as np
 from roughcore._common.progress import Report, silent
 from roughcore._common.rounds import rounds
 from roughcore._common.types import Array, Mask
-from roughcore._kernels.neighbors import PointTree, Queries
+from roughcore._kernels.neighbors import Flips, PointTree, Queries
 
 METRICS = ("manhattan", "euclidean", "chebyshev")
 """As the kernel numbers them."""
@@ -16,7 +16,16 @@ METRICS = ("manhattan", "euclidean", "chebyshev")
 PLAIN, GAPPED, NOMINAL = range(3)
 """Kinds of axes: numbers, numbers with the kernel's MISSING among them, and codes."""
 
-N_CENSUS_FIELDS = 7
+N_COUNTS, N_CENSUS_FIELDS = 2, 7
+"""The fields of a tally: the first two of a census, or all."""
+
+MOST_APART, LEAST_POOLED = 16, 8
+"""Classes with less than one part in MOST_APART are pooled in the tree, if there are enough."""
+
+TILE, DENSE_FROM = 32, 64
+"""A census of classes that are apart costs up to a step for each tile, and a tree some more."""
+
+N_SAMPLES = 48
 
 
 class Points(NamedTuple):
@@ -42,26 +51,29 @@ class Space:
     """Points under a metric. An axis that is nominal or missing on one side adds 0 or 1."""
 
     def __init__(self, points: Points, labels: Array, metric: str, n_threads: int) -> None:
-        self.points, self.labels, self.metric, self.n_threads = points, labels, metric, n_threads
+        self.points, self.metric, self.n_threads = points, metric, n_threads
         self.n_axes, self.n_rows = points.values.shape
         self.all = range(self.n_axes)
-        self.class_sizes = np.bincount(labels)
-        self._class_starts = np.zeros(len(self.class_sizes) + 1, np.int64)
-        self.class_sizes.cumsum(out=self._class_starts[1:])
-        self._rows = labels.argsort(kind="stable").astype(np.int32)
-        self._sorted_labels = np.arange(len(self.class_sizes), dtype=np.int32).repeat(
-            self.class_sizes
-        )
+        self.labels, self.class_sizes = labels.astype(np.int32), np.bincount(labels)
+        self._least_apart = 0
+        if len(self.class_sizes) >= LEAST_POOLED:
+            least = self.n_rows // MOST_APART
+            self._least_apart = least * int((self.class_sizes < least).sum() >= LEAST_POOLED)
 
     def tree(
-        self, axes: Sequence[int], radius: float, n_split_axes: int | None = None
+        self,
+        axes: Sequence[int],
+        radius: float,
+        n_split_axes: int | None = None,
+        *,
+        pools: bool = True,
     ) -> PointTree:
         return PointTree(
             *self.points,
             list(axes),
-            self._rows,
-            self._sorted_labels,
-            self._class_starts,
+            self.labels,
+            self.class_sizes,
+            self._least_apart * pools,
             METRICS.index(self.metric),
             radius,
             len(axes) if n_split_axes is None else n_split_axes,
@@ -69,10 +81,15 @@ class Space:
         )
 
     def around_rows(
-        self, axes: Sequence[int], radius: float, wanted: Mask | None = None
+        self,
+        axes: Sequence[int],
+        radius: float,
+        wanted: Mask | None = None,
+        *,
+        by_class: bool = False,
     ) -> "Search":
-        """Queries for the wanted rows, in which a run of duplicates asks only once."""
-        return self.around_rows_in_stages(axes, [len(axes)], [radius], wanted)
+        """Queries for the wanted rows, in which duplicates mostly ask only once."""
+        return self.around_rows_in_stages(axes, [len(axes)], [radius], wanted, by_class=by_class)
 
     def around_rows_in_stages(
         self,
@@ -80,53 +97,122 @@ class Space:
         widths: Sequence[int],
         radii: Sequence[float],
         wanted: Mask | None = None,
+        *,
+        by_class: bool = False,
     ) -> "Search":
-        """A stage takes the first `width` axes. Widths must not fall, and radii must not rise."""
-        tree = self.tree(axes, radii[0], widths[0])
-        positions, places = tree.distinct(None if wanted is None else wanted.view(np.uint8))
-        queries = Queries(tree, np.array(widths, np.intp), np.array(radii, float), positions)
-        places = places if wanted is None else places[wanted]
-        return Search(self, queries, len(positions), len(axes), len(widths), places)
+        """A stage takes the first `width` axes. Widths must not fall, and radii must not rise.
+
+        `by_class` prepares for a census, which counts the points of pooled classes one by one.
+        """
+        search = Search.of_rows(self, self.tree(axes, radii[0], widths[0]), widths, radii, wanted)
+        if by_class and self._least_apart:
+            mean_size = search.estimate_pairs()[0] / max(len(search.weights), 1)
+            if mean_size > DENSE_FROM + self.n_rows // TILE:
+                tree = self.tree(axes, radii[0], widths[0], pools=False)
+                return Search.of_rows(self, tree, widths, radii, wanted)
+        return search
+
+    def around_each_row(
+        self, axes: Sequence[int], radius: float, wanted: Mask | None = None
+    ) -> "Search":
+        """Queries in which duplicates stay apart, since another axis may part them."""
+        tree = self.tree(axes, radius)
+        positions = np.arange(self.n_rows) if wanted is None else np.flatnonzero(wanted[tree.rows])
+        search = self.around_positions(tree, radius, positions.astype(np.int32))
+        search.weights = np.ones(len(positions), np.int32)
+        return search
+
+    def around_rows_less_an_axis(self, axes: Sequence[int], radius: float) -> "Search":
+        """Queries whose first stage spares each pair's greatest gap, and whose second does not."""
+        tree = self.tree(axes, radius)
+        return Search.of_rows(self, tree, [len(axes)] * 2, [radius] * 2, None, spares_a_gap=True)
 
     def around_positions(
         self, tree: PointTree, radius: float, positions: Array, n_extras: int = 0
     ) -> "Search":
         """Queries for some positions in the tree's order of rows, which may try extra axes."""
-        widths, radii = np.array([tree.width], np.intp), np.array([radius])
-        queries = Queries(tree, widths, radii, positions, None, n_extras)
-        return Search(self, queries, len(positions), tree.width + 4 * n_extras)
+        return Search(self, tree, [tree.width], [radius], positions, n_extras=n_extras)
 
     def around_centers(self, tree: PointTree, centers: Array, radii: Array) -> "Search":
         """Queries for centers within the ranges of all axes, which must be plain."""
-        queries = Queries(tree, np.array([self.n_axes], np.intp), radii, None, centers)
-        return Search(self, queries, len(radii), self.n_axes)
+        return Search(self, tree, [self.n_axes], radii, None, centers)
 
 
 class Search:
-    """Answers come for each query. `places` gives the query that stands for each wanted row."""
+    """Answers come for each query.
+
+    Of a search for rows, `places` gives the query that stands for each wanted row, and `weights`
+    the number of rows that each query stands for.
+    """
+
+    places: Array
+    weights: Array
 
     def __init__(
         self,
         space: Space,
-        queries: Queries,
-        n_queries: int,
-        width: int,
-        n_stages: int = 1,
-        places: Array | slice = slice(None),
+        tree: PointTree,
+        widths: Sequence[int],
+        radii: Sequence[float] | Array,
+        positions: Array | None,
+        centers: Array | None = None,
+        n_extras: int = 0,
+        spares_a_gap: bool = False,
     ) -> None:
-        self._space, self._queries, self._n_queries = space, queries, n_queries
-        self._n_stages, self.places = n_stages, places
-        self._most_steps = space.n_rows * (width + 4 * n_stages)
+        self._space, self._tree, self._positions = space, tree, positions
+        self._widths, self._radii = np.array(widths, np.intp), np.asarray(radii, float)
+        self._queries = Queries(
+            tree, self._widths, self._radii, positions, centers, n_extras, spares_a_gap
+        )
+        self._n_queries = len(radii if positions is None else positions)
+        self._most_steps = space.n_rows * (tree.width + 4 * n_extras + 4 * len(widths))
+        self.width, self.spares_a_gap = tree.width, spares_a_gap
+
+    @classmethod
+    def of_rows(
+        cls,
+        space: Space,
+        tree: PointTree,
+        widths: Sequence[int],
+        radii: Sequence[float],
+        wanted: Mask | None,
+        spares_a_gap: bool = False,
+    ) -> "Search":
+        positions, weights, places = tree.distinct(
+            None if wanted is None else wanted.view(np.uint8)
+        )
+        search = cls(space, tree, widths, radii, positions, spares_a_gap=spares_a_gap)
+        search.places, search.weights = places if wanted is None else places[wanted], weights
+        return search
 
     def _run(self, method: Callable[..., None], report: Report, *outputs: object) -> None:
         for start, stop in rounds(self._n_queries, self._most_steps, report, "neighborhoods"):
             method(start, stop, *outputs)
 
-    def count(self, *, enemies_only: bool = False, report: Report = silent) -> Array:
-        """How many neighbors there are, or how many of another label."""
-        counts = np.empty(self._n_queries, np.int64)
-        self._run(self._queries.count, report, counts, enemies_only)
-        return counts
+    def tallies(
+        self,
+        n_fields: int = N_COUNTS,
+        report: Report = silent,
+        enemies_only: bool = False,
+        by_class: Array | None = None,
+    ) -> Array:
+        """By stage, query and field."""
+        tallies = np.empty((len(self._widths), self._n_queries, n_fields), np.int64)
+        self._run(self._queries.tally, report, tallies, enemies_only, by_class)
+        return tallies
+
+    def estimate_pairs(self, n_samples: int = N_SAMPLES, *, enemies_only: bool = False) -> list[float]:
+        """At the first stage, and with a spared gap also the second.
+
+        Even steps through the tree's order meet every dense place.
+        """
+        assert self._positions is not None
+        step, stages = self._n_queries // n_samples + 1, slice(1 + self.spares_a_gap)
+        sample = self._positions[step // 2 :: step].copy()
+        widths, radii = self._widths[stages].tolist(), self._radii[stages]
+        search = Search(self._space, self._tree, widths, radii, sample, None, 0, self.spares_a_gap)
+        sizes = search.tallies(enemies_only=enemies_only)[:, :, 0]
+        return [total * self._n_queries / max(len(sample), 1) for total in sizes.sum(1).tolist()]
 
     def has_enemy(self, report: Report = silent) -> Mask:
         counts = np.empty(self._n_queries, np.int64)
@@ -145,23 +231,29 @@ class Search:
         self._run(self._queries.nearest_with_each, silent, values, kinds, bounds, n_tried)
         return n_tried
 
-    def census(self, report: Report = silent, by_class: Array | None = None) -> list[Census]:
+    def census(self, report: Report = silent) -> list[Census]:
         """One for each stage."""
-        fields = np.empty((self._n_stages, self._n_queries, N_CENSUS_FIELDS), np.int64)
-        self._run(self._queries.census, report, fields, by_class)
-        return [Census(*stage.T) for stage in fields]
+        return [Census(*stage.T) for stage in self.tallies(N_CENSUS_FIELDS, report)]
 
     def class_counts(self, report: Report = silent) -> Array:
         counts = np.zeros((self._n_queries, len(self._space.class_sizes)), np.int32)
-        self.census(report, counts)
+        self.tallies(N_CENSUS_FIELDS, report, by_class=counts)
         return counts
 
-    def lists(
-        self, report: Report = silent, slots: Array | None = None, *, enemies_only: bool = False
-    ) -> tuple[Array, Array]:
+    def flips(
+        self, tallies: Array, greatest_gap: float, most_pairs: int, enemies_only: bool
+    ) -> Flips | None:
+        """The pairs that a gap up to the greatest can flip, unless too many. Fills `tallies`."""
+        if most_pairs < 0:
+            return None
+        flips = Flips(self._queries, tallies, greatest_gap, most_pairs)
+        batches = rounds(self._n_queries, 8 * self._most_steps, silent, "")
+        return flips if all(flips.find(*batch, enemies_only) for batch in batches) else None
+
+    def lists(self, report: Report = silent, slots: Array | None = None) -> tuple[Array, Array]:
         """Where each list of neighbors starts, and their rows. `slots` reorders the queries."""
         receipts = np.empty((self._n_queries, 2), np.int64)
-        self._run(self._queries.store, report, receipts, enemies_only)
+        self._run(self._queries.store, report, receipts)
         starts = np.zeros(self._n_queries + 1, np.int64)
         starts[1:][slice(None) if slots is None else slots] = receipts[:, 0]
         starts.cumsum(out=starts)

@@ -1,16 +1,45 @@
-# What becomes of a query's hits: a few numbers, or a sorted list of rows.
-
-cdef enum:
-    RANK_BLOCK = 32
+# What becomes of a query's hits and runs: a tally of two counts, or of a whole census.
 
 cdef enum Field:
     SIZE
     OWN          # neighbors with the query's label
-    SQUARES      # the sum over classes of (neighbors in it) squared
+    N_COUNTS
+    SQUARES = N_COUNTS  # the sum over classes of (neighbors in it) squared
     WEIGHTED     # the sum over classes of (neighbors in it) times its size
     LARGEST      # the most neighbors in one class
     FINGERPRINT  # of the set of neighbors, in two fields
     N_FIELDS = FINGERPRINT + 2
+
+
+cdef struct Receipt:
+    int64_t count
+    int64_t place  # in a buffer, above the number of its thread
+
+
+cdef struct Output:
+    void* values
+    Py_ssize_t n_queries
+    Py_ssize_t n_fields
+    int32_t* by_class
+    Buffer* stored  # by thread
+    Receipt* receipts
+    int n_threads
+    size_t most_bytes
+    double greatest_gap
+
+
+ctypedef void (*Use)(const Search*, Walker*, int, int, const Output*) noexcept nogil
+
+
+cdef inline Output output_to(void* values) noexcept:
+    cdef Output out
+    memset(&out, 0, sizeof(out))
+    out.values = values
+    return out
+
+
+cdef inline void* stored_at(const Buffer* stored, Receipt receipt) noexcept nogil:
+    return <void*>(<size_t>stored[receipt.place & 255].data + (receipt.place >> 8))
 
 
 cdef inline Py_ssize_t count_points(const Hit* hits, Py_ssize_t n_hits) noexcept nogil:
@@ -20,143 +49,118 @@ cdef inline Py_ssize_t count_points(const Hit* hits, Py_ssize_t n_hits) noexcept
     return total
 
 
-cdef void take_census(
-    const Tree* tree, const Reach* reach, int32_t own_label, int64_t* fields, int32_t* by_class
+cdef inline void take_counts(
+    const Tree* tree, const Walker* walker, const Reach* reach, uint32_t label, int64_t* tally
 ) noexcept nogil:
-    cdef const Hit* hits = reach.hits
-    cdef uint64_t word, first = 0, second = 0
-    cdef Py_ssize_t i, stop, count
-    cdef uint32_t counted = 0, choice
-    cdef int32_t label
+    cdef Py_ssize_t i, start, stop, size = 0, own = 0
     for i in range(reach.n_hits):
-        memcpy(&word, &hits[i], 8)
-        word = scramble(word)
-        first += word
-        second += scramble(word + GOLDEN)
-    memset(fields, 0, 8 * N_FIELDS)
-    fields[<int>FINGERPRINT], fields[FINGERPRINT + 1] = first, second
+        size += popcount(reach.hits[i].choice)
+        own += popcount(reach.hits[i].choice & with_label(tree, 0, reach.hits[i].tile, label))
+    for i in range(walker.n_runs):
+        start, stop = walker.runs[i].start * SHORTS, walker.runs[i].stop * SHORTS
+        size += stop - start
+        if label != MIXED:
+            own += members_before(tree, &tree.classes[label], stop)
+            own -= members_before(tree, &tree.classes[label], start)
+    tally[<int>SIZE], tally[<int>OWN] = size, own
 
-    # Hits ascend, and so do labels. Only the tile where a class ends is shared with the next.
+
+cdef inline Key key_of(
+    const Tree* tree, Py_ssize_t tile, Py_ssize_t n_tiles, uint64_t choice
+) noexcept nogil:
+    """A fingerprint is the sum of the points' keys, so a run costs no more than a point."""
+    cdef Key before = tree.keys[tile], after = tree.keys[tile + n_tiles]
+    return Key((after.first - before.first) * choice, (after.second - before.second) * choice)
+
+
+cdef inline void meet(
+    Walker* walker, Py_ssize_t* n_met, int32_t label, int32_t count
+) noexcept nogil:
+    walker.met[n_met[0]] = label
+    n_met[0] += walker.by_class[label] == 0
+    walker.by_class[label] += count
+
+
+cdef void take_census(
+    const Tree* tree, Walker* walker, const Reach* reach, uint32_t own_label, int64_t* tally
+) noexcept nogil:
+    """Leaves the neighbors in each class with the walker."""
+    cdef Py_ssize_t i, position, stop, count, pure_before, n_met = 0
+    cdef int64_t size = 0, squares = 0, weighted = 0, largest = 0
+    cdef uint64_t first = 0, second = 0
+    cdef uint32_t part
+    cdef int32_t label
+    cdef Key key
+    cdef Hit hit
+    for i in range(walker.n_met):
+        walker.by_class[walker.met[i]] = 0
     i = 0
     while i < reach.n_hits:
-        label = tree.labels[hits[i].tile * SHORTS + lowest_bit(hits[i].choice & ~counted)]
-        stop, count = tree.class_starts[label + 1], -popcount(hits[i].choice & counted)
-        while i < reach.n_hits and hits[i].tile < stop // SHORTS:
-            count += popcount(hits[i].choice)
-            i += 1
-        counted = 0
-        if i < reach.n_hits and hits[i].tile == stop // SHORTS:
-            choice = hits[i].choice & lanes_before(stop % SHORTS)
-            count += popcount(choice)
-            if choice == hits[i].choice:
-                i += 1
-            else:
-                counted = choice
-        fields[<int>SIZE] += count
-        fields[<int>OWN] += count * (label == own_label)
-        fields[<int>SQUARES] += count * count
-        fields[<int>WEIGHTED] += count * (stop - tree.class_starts[label])
-        fields[<int>LARGEST] = max(fields[<int>LARGEST], count)
-        if by_class:
-            by_class[label] = count
+        hit = reach.hits[i]
+        key = key_of(tree, hit.tile, 1, hit.choice)
+        first, second, i = first + key.first, second + key.second, i + 1
+        while hit.choice:
+            position = hit.tile * SHORTS + lowest_bit(hit.choice)
+            label = tree.labels[position]
+            stop = max(tree.classes[label].stop, position + 1)
+            part = hit.choice & lanes_before(stop - hit.tile * SHORTS)
+            hit.choice ^= part
+            count, pure_before = popcount(part), stop // SHORTS
+            while i < reach.n_hits and reach.hits[i].tile < pure_before:  # hits ascend
+                key = key_of(tree, reach.hits[i].tile, 1, reach.hits[i].choice)
+                count += popcount(reach.hits[i].choice)
+                first, second, i = first + key.first, second + key.second, i + 1
+            meet(walker, &n_met, label, count)
+    for i in range(walker.n_runs):
+        position, stop = walker.runs[i].start, walker.runs[i].stop
+        key = key_of(tree, position, stop - position, lanes_before(SHORTS))
+        first, second = first + key.first, second + key.second
+        position, stop = position * SHORTS, stop * SHORTS
+        while position < stop:
+            label = tree.labels[position]
+            count = min(max(tree.classes[label].stop, position + 1), stop) - position
+            meet(walker, &n_met, label, count)
+            position += count
+    for i in range(n_met):
+        count = walker.by_class[walker.met[i]]
+        size, squares, largest = size + count, squares + count * count, max(largest, count)
+        weighted += count * tree.classes[walker.met[i]].size
+    walker.n_met = n_met
+    tally[<int>SIZE], tally[<int>OWN] = size, 0 if own_label == MIXED else walker.by_class[own_label]
+    tally[<int>SQUARES], tally[<int>WEIGHTED], tally[<int>LARGEST] = squares, weighted, largest
+    tally[<int>FINGERPRINT], tally[FINGERPRINT + 1] = first, second
 
 
-cdef inline void sort_by_rank(const int32_t* rows, Py_ssize_t n, int32_t* target) noexcept nogil:
-    """Quadratic, but all in vectors and with no branch to guess."""
-    cdef int32_t ranks[RANK_BLOCK]
-    cdef int32_t block[RANK_BLOCK]
-    cdef Py_ssize_t i, lane, start = 0
-    while start < n:
-        memcpy(block, rows + start, sizeof(block))
-        memset(ranks, 0, sizeof(ranks))
-        for i in range(n):
-            for lane in range(RANK_BLOCK):
-                ranks[lane] += rows[i] < block[lane]
-        for lane in range(min(n - start, <Py_ssize_t>RANK_BLOCK)):
-            target[ranks[lane]] = rows[start + lane]
-        start += RANK_BLOCK
-
-
-cdef inline void sort_by_marks(
-    const int32_t* rows, Py_ssize_t n, int32_t* target, uint64_t* marks
+cdef inline void take_tally(
+    const Search* search, Walker* walker, int probe, const Reach* reach, int64_t* tally,
+    Py_ssize_t n_fields,
 ) noexcept nogil:
-    """Through a bit for each row of the table. The marks are left clear."""
-    cdef Py_ssize_t i, at = 0
-    cdef uint64_t word
-    for i in range(n):
-        marks[rows[i] >> 6] |= bit_of(rows[i])
-    i = 0
-    while i < n:
-        word, marks[at] = marks[at], 0
-        while word:
-            target[i] = 64 * at + lowest_bit(word)
-            word &= word - 1
-            i += 1
-        at += 1
-
-
-cdef void write_rows(
-    const Tree* tree, const Hit* hits, Py_ssize_t n, int32_t* target, int32_t* rows, uint64_t* marks
-) noexcept nogil:
-    cdef Py_ssize_t n_copied = 0
-    while n_copied < n:
-        copy_chosen(rows + n_copied, tree.rows + hits.tile * SHORTS, hits.choice)
-        n_copied += popcount(hits.choice)
-        hits += 1
-    if n * n // SHORTS < 8 * n + tree.n_items[0] // 64:
-        sort_by_rank(rows, n, target)
+    if n_fields == N_COUNTS:
+        take_counts(search.tree, walker, reach, walker.labels[probe], tally)
     else:
-        sort_by_marks(rows, n, target, marks)
+        take_census(search.tree, walker, reach, walker.labels[probe], tally)
 
 
-cdef struct Output:
-    void* values
-    void* extra
-    Py_ssize_t n_queries
-    Py_ssize_t n_classes
-
-
-ctypedef void (*Use)(const Search*, const Reach*, Py_ssize_t, int, const Output*) noexcept nogil
-
-
-cdef void use_count(
-    const Search* search, const Reach* reach, Py_ssize_t query, int thread, const Output* out
+cdef void use_tallies(
+    const Search* search, Walker* walker, int probe, int thread, const Output* out
 ) noexcept nogil:
-    (<int64_t*>out.values)[query] = count_points(reach.hits, reach.n_hits)
+    cdef Py_ssize_t stage, i, query = walker.queries[probe]
+    for stage in range(search.n_stages):
+        take_tally(
+            search, walker, probe, walker.reaches + stage * PROBES + probe,
+            <int64_t*>out.values + (stage * out.n_queries + query) * out.n_fields, out.n_fields,
+        )
+    for i in range(walker.n_met if out.by_class else 0):
+        out.by_class[query * search.tree.n_classes + walker.met[i]] = walker.by_class[walker.met[i]]
 
 
 cdef void use_distance(
-    const Search* search, const Reach* reach, Py_ssize_t query, int thread, const Output* out
+    const Search* search, Walker* walker, int probe, int thread, const Output* out
 ) noexcept nogil:
-    (<double*>out.values)[query] = reach.radius
+    (<double*>out.values)[walker.queries[probe]] = walker.reaches[probe].radius
 
 
-cdef void use_effort(
-    const Search* search, const Reach* reach, Py_ssize_t query, int thread, const Output* out
+cdef void use_n_hits(
+    const Search* search, Walker* walker, int probe, int thread, const Output* out
 ) noexcept nogil:
-    (<int64_t*>out.values)[query] = reach.n_hits
-
-
-cdef void use_census(
-    const Search* search, const Reach* reach, Py_ssize_t query, int thread, const Output* out
-) noexcept nogil:
-    cdef Py_ssize_t stage
-    for stage in range(search.n_stages):
-        take_census(
-            search.tree,
-            reach + stage * PROBES,
-            search.tree.labels[search.positions[query]] if search.positions else -1,
-            <int64_t*>out.values + (stage * out.n_queries + query) * N_FIELDS,
-            <int32_t*>out.extra + query * out.n_classes if out.extra else NULL,
-        )
-
-
-cdef void use_storage(
-    const Search* search, const Reach* reach, Py_ssize_t query, int thread, const Output* out
-) noexcept nogil:
-    cdef Buffer* stored = <Buffer*>out.extra + thread
-    cdef int64_t* receipt = <int64_t*>out.values + 2 * query
-    receipt[0], receipt[1] = count_points(reach.hits, reach.n_hits), stored.size << 8 | thread
-    cdef void* room = append(stored, reach.n_hits * sizeof(Hit))
-    if room:
-        memcpy(room, reach.hits, reach.n_hits * sizeof(Hit))
+    (<int64_t*>out.values)[walker.queries[probe]] = walker.reaches[probe].n_hits

@@ -1,9 +1,25 @@
 # Searches whose radius shrinks: to the nearest point, or to the nearest with each extra axis.
 
-cdef inline void shrink_reach(
+cdef uint32_t first_tied_gap(
+    const Tree* tree, const Axis* axis, int n_steps, double radius
+) noexcept nogil:
+    """On the grid, between the last gap of a lattice that is below the radius and the next."""
+    if not n_steps or radius > axis.span or axis.span * tree.cells_per_unit < 4 * n_steps:
+        return twin(65535)
+    cdef double steps = rounded(radius / axis.span * n_steps)
+    steps += steps * axis.span / n_steps < radius
+    return twin(<uint32_t>(max(steps - 0.5, 0.0) * axis.span / n_steps * tree.cells_per_unit))
+
+
+cdef void shrink_reach(
     const Search* search, Walker* walker, int probe, double radius, bint may_stretch
 ) noexcept nogil:
-    """Only a nearer point is of interest. On codes alone that rules out the many ties."""
+    """Only a nearer point is of interest.
+
+    The grid cannot tell it from a tie, and ties are many. So gaps that are known to be no less
+    than the radius count as the greatest there is: those of codes, missing values and lattices.
+    """
+    cdef Py_ssize_t a
     cdef double nearer = radius
     if search.tree.is_nominal and search.metric == EUCLIDEAN:
         nearer = sqrt(max(ceil(radius * radius * (1 - 1e-15)) - 1, 0.0))
@@ -12,14 +28,19 @@ cdef inline void shrink_reach(
     set_reach(search, walker, 0, probe, nearer, may_stretch)
     walker.reaches[probe].radius = radius
     if radius == 0:
-        walker.skip_from[probe], walker.skip_to[probe] = 0, <Py_ssize_t>1 << 40
+        walker.is_open[probe] = 0
+    if radius <= 1:
+        walker.one[probe] = twin(TOP_CELL)
+    for a in range(search.tree.width if search.lattices else 0):
+        walker.tied_from[a * PROBES + probe] = first_tied_gap(
+            search.tree, &search.tree.axes[a], search.lattices[a], radius
+        )
 
 
 cdef inline bint try_point(
     const Search* search, Walker* walker, int probe, Py_ssize_t position
 ) noexcept nogil:
-    cdef Py_ssize_t query = walker.queries[probe]
-    cdef double distance = exact_distance(search, query, position, search.tree.width)
+    cdef double distance = distance_to(search, walker.queries[probe], position)
     if distance >= walker.reaches[probe].radius or not (distance or search.enemies_only):
         return False
     walker.reaches[probe].radius, walker.promising = distance, position // SHORTS
@@ -67,9 +88,7 @@ cdef inline void shrink_to_bounds(const Search* search, Walker* walker, int prob
         most = max(most, bits)
     memcpy(&farthest, &most, 8)
     walker.farthest[probe] = farthest
-    shrink_reach(
-        search, walker, probe, sqrt(farthest) if search.metric == EUCLIDEAN else farthest, True
-    )
+    shrink_reach(search, walker, probe, distance_of(search.metric, farthest), True)
 
 
 cdef void lower_bounds(
@@ -82,12 +101,14 @@ cdef void lower_bounds(
     cdef const double* aparts = search.extras.aparts
     cdef const double* other
     cdef double* bounds = bounds_of(search, walker, probe)
+    cdef double totals[SHORTS]
     cdef double total, gap
+    add_up(search, query, possible, 0, tree.width, totals, NULL)
     walker.reaches[probe].n_hits += popcount(possible.choice)
     while possible.choice:
         position = possible.tile * SHORTS + lowest_bit(possible.choice)
         possible.choice &= possible.choice - 1
-        total = exact_total(search, query, position, tree.width, Sum(0, 0))
+        total = totals[position % SHORTS]
         if total >= walker.farthest[probe]:
             continue
         if total < walker.closest:

@@ -1,12 +1,13 @@
 # Points on a grid of 15 bits, in tiles of one vector each, under levels of bounding boxes.
 #
-# Points are ordered by label and then as the leaves of a k-d tree, so that a tile is compact in
-# space. An item of level 0 is a point; an item of the next level bounds SHORTS items below it.
+# Points are ordered by range of labels and then as the leaves of a k-d tree, so that a tile is
+# compact in space. An item of level 0 is a point; one of the next level bounds SHORTS items below.
 
 cdef enum:
     MOST_LEVELS = 12
     TOP_CELL = 32767
     N_SAMPLES = 24  # that choose the axis of a split
+    N_RECENT = 4096  # points among which a duplicate is looked for
 
 cdef enum Kind:
     PLAIN
@@ -29,9 +30,22 @@ cdef inline double gap_between(double first, double second, double apart) noexce
 cdef struct Axis:
     const double* values
     double low
+    double span
     double apart       # a difference from here up counts as 1
     uint32_t apart_on_grid  # the same as a twin, or 0 on a plain axis
     Kind kind
+
+
+cdef struct Class:
+    int32_t size
+    int32_t start     # of its positions; or if it is pooled, of their list
+    int32_t stop      # of its positions; 0 if it is pooled
+    int32_t n_placed
+
+
+cdef struct Key:
+    uint64_t first
+    uint64_t second
 
 
 cdef struct Tree:
@@ -42,12 +56,21 @@ cdef struct Tree:
     bint is_lossy             # some codes share a cell, so the grid proves no pair close
     bint is_nominal           # on all axes
     int32_t* rows             # by position
-    const int32_t* labels     # by position
-    const int64_t* class_starts
+    int32_t* labels           # by position
+    Class* classes
+    Py_ssize_t n_classes
+    bint is_pooled            # some classes share a range of positions
+    int32_t* pooled           # their positions, class by class
+    Key* keys                 # a random one before each tile, and one after the last
     int bits                  # log2(SHORTS)
     int top                   # the level that fits one vector
     Py_ssize_t n_items[MOST_LEVELS]
     uint16_t* levels[MOST_LEVELS]  # points: [tile][axis][lane]; boxes: [group][axis][end][lane]
+    uint16_t* marks[MOST_LEVELS]   # labels, in halves of 15 bits: [group][half][lane]
+
+
+cdef inline uint32_t lanes_before(Py_ssize_t n) noexcept nogil:
+    return <uint32_t>((<uint64_t>1 << min(max(n, 0), <Py_ssize_t>SHORTS)) - 1)
 
 
 cdef inline uint16_t cell_of(const Tree* tree, const Axis* axis, double value) noexcept nogil:
@@ -190,12 +213,50 @@ cdef inline uint16_t cell_at(const Tree* tree, size_t position, Py_ssize_t a) no
     return tree.levels[0][(position // SHORTS * tree.width + a) * SHORTS + position % SHORTS]
 
 
-cdef bint repeats_previous(const Tree* tree, Py_ssize_t position) noexcept nogil:
+cdef inline void hash_tile(const Tree* tree, Py_ssize_t tile, uint32_t* hashes) noexcept nogil:
+    cdef const uint16_t* cells = tree.levels[0] + tile * tree.width * SHORTS
+    cdef Py_ssize_t a, lane
+    for lane in range(SHORTS):
+        hashes[lane] = <uint32_t>tree.labels[tile * SHORTS + lane] * 0x85ebca6bu
+    for a in range(tree.width):
+        for lane in range(SHORTS):
+            hashes[lane] = (hashes[lane] ^ hashes[lane] >> 15 ^ cells[a * SHORTS + lane]) * 0x9e3779b1u
+
+
+cdef inline bint are_twins(const Tree* tree, Py_ssize_t first, Py_ssize_t second) noexcept nogil:
     cdef Py_ssize_t a
     for a in range(tree.width):
-        if cell_at(tree, position, a) != cell_at(tree, position - 1, a):
+        if tree.axes[a].values[tree.rows[first]] != tree.axes[a].values[tree.rows[second]]:
             return False
-    for a in range(tree.width):
-        if tree.axes[a].values[tree.rows[position]] != tree.axes[a].values[tree.rows[position - 1]]:
-            return False
-    return tree.labels[position] == tree.labels[position - 1]
+    return tree.labels[first] == tree.labels[second]
+
+
+cdef Py_ssize_t find_distinct(
+    const Tree* tree, const uint8_t* wanted, int32_t* asked, int32_t* weights, Py_ssize_t* places
+) noexcept nogil:
+    """Duplicates lie close in the tree's order, so a small table of recent points meets most."""
+    cdef uint64_t recent[N_RECENT]  # a hash above 1 + a place
+    cdef uint32_t hashes[SHORTS]
+    cdef uint64_t* entry
+    cdef Py_ssize_t position, place, n_asked = 0, last = N_RECENT - 1
+    while last > 8 * tree.n_items[0]:
+        last >>= 1
+    memset(recent, 0, 8 * (last + 1))
+    for position in range(tree.n_items[0]):
+        if position % SHORTS == 0:
+            hash_tile(tree, position // SHORTS, hashes)
+        if wanted and not wanted[tree.rows[position]]:
+            continue
+        entry = &recent[hashes[position % SHORTS] >> 20 & last]
+        place = <Py_ssize_t><uint32_t>entry[0] - 1
+        if not (
+            entry[0] >> 32 == hashes[position % SHORTS]
+            and place >= 0
+            and are_twins(tree, position, asked[place])
+        ):
+            place, asked[n_asked], weights[n_asked] = n_asked, position, 0
+            n_asked += 1
+            entry[0] = <uint64_t>hashes[position % SHORTS] << 32 | n_asked
+        places[tree.rows[position]] = place
+        weights[place] += 1
+    return n_asked

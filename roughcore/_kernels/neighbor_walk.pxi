@@ -3,138 +3,6 @@
 # A distance on the grid is off by less than a cell per axis. Pairs that this leaves in doubt are
 # decided on the exact values, so the grid never changes an answer.
 
-cdef enum:
-    PROBES = 4
-
-cdef enum Goal:
-    ALL_HITS
-    ANY_HIT
-    NEAREST_HIT
-    NEAREST_WITH_EACH
-
-cdef enum MetricNumber:
-    MANHATTAN
-    EUCLIDEAN
-    CHEBYSHEV
-
-# Tags that compile the walk once for each metric.
-ctypedef char Manhattan
-ctypedef short Euclidean
-ctypedef int Chebyshev
-ctypedef fused Metric:
-    Manhattan
-    Euclidean
-    Chebyshev
-
-
-cdef struct Hit:
-    uint32_t choice  # of the points in a tile
-    uint32_t tile
-
-
-cdef struct Reach:
-    double radius
-    uint32_t sure_below    # twins, on the grid
-    uint32_t possible_to
-    Hit* hits
-    Py_ssize_t n_hits
-
-
-cdef struct Extras:  # axes outside the tree, each to be tried as one more
-    Py_ssize_t width
-    const double* values  # [row][axis]
-    const double* aparts
-    double* bounds        # [row][axis]: the least distance so far, squared if Euclidean
-
-
-cdef struct Search:
-    const Tree* tree
-    MetricNumber metric
-    Goal goal
-    bint enemies_only
-    # Each stage has more axes or a smaller radius than the last, so its hits are among the last's.
-    Py_ssize_t n_stages
-    const Py_ssize_t* widths
-    const double* radii
-    const int32_t* positions      # of the points that ask; or NULL, and then:
-    const double* centers         # [query][axis]
-    const double* center_radii
-    bint takes_tiles              # whole, unvisited, if their boxes are in reach
-    Extras extras
-
-
-cdef struct Sum:
-    double total
-    Py_ssize_t width
-
-
-cdef struct Walker:
-    uint32_t* cells               # [axis][probe], as twins
-    Reach* reaches                # [stage][probe]
-    Py_ssize_t queries[PROBES]
-    Py_ssize_t skip_from[PROBES]  # positions that are of no interest
-    Py_ssize_t skip_to[PROBES]
-    uint32_t clamp[PROBES]        # Euclidean differences are clamped, then stretched to 16 bits
-    uint32_t stretch[PROBES]
-    Py_ssize_t promising          # the tile that was nearest to the last queries
-    Py_ssize_t seen               # the tile that was visited ahead of its turn
-    double closest
-    double farthest[PROBES]       # of the bounds
-    Sum sums[PROBES][32]          # exact, over the axes of the last stage that was in doubt
-    char apart[128]
-
-
-cdef void set_reach(
-    const Search* search, Walker* walker, Py_ssize_t stage, int probe, double radius,
-    bint may_stretch,
-) noexcept nogil:
-    cdef Reach* reach = &walker.reaches[stage * PROBES + probe]
-    cdef double width = search.widths[stage]
-    cdef double cells = min(radius * search.tree.cells_per_unit, 1e6)
-    cdef double error = 1e-3 + (
-        width if search.metric == MANHATTAN else sqrt(width) if search.metric == EUCLIDEAN else 1
-    )
-    cdef double sure = max(cells - error, 0.0), possible = cells + error, stretch
-    cdef uint32_t clamp
-    if search.metric == EUCLIDEAN:
-        if may_stretch:
-            clamp = <uint32_t>min(cells + sqrt(search.tree.width) + 2, <double>TOP_CELL)
-            walker.clamp[probe], walker.stretch[probe] = twin(clamp), twin(65535 // clamp)
-        stretch = <uint16_t>walker.stretch[probe] / 256.0
-        sure = max(sure * stretch * sure * stretch - width, 0.0)  # each square is rounded down
-        possible = possible * stretch * possible * stretch
-    reach.radius = radius
-    reach.sure_below = 0 if search.tree.is_lossy else twin(<uint32_t>min(ceil(sure), 65535.0))
-    reach.possible_to = twin(<uint32_t>min(possible, 65535.0))
-
-
-cdef inline double exact_total(
-    const Search* search, Py_ssize_t query, Py_ssize_t position, Py_ssize_t width, Sum start
-) noexcept nogil:
-    cdef const Tree* tree = search.tree
-    cdef Py_ssize_t a, row = tree.rows[position]
-    cdef Py_ssize_t origin = tree.rows[search.positions[query]] if search.positions else 0
-    cdef double own, gap, total = start.total
-    for a in range(start.width, width):
-        if search.positions:
-            own = tree.axes[a].values[origin]
-        else:
-            own = search.centers[query * tree.width + a]
-        gap = gap_between(own, tree.axes[a].values[row], tree.axes[a].apart)
-        if search.metric == CHEBYSHEV:
-            total = max(total, gap)
-        else:
-            total += gap if search.metric == MANHATTAN else gap * gap
-    return total
-
-
-cdef double exact_distance(
-    const Search* search, Py_ssize_t query, Py_ssize_t position, Py_ssize_t width
-) noexcept nogil:
-    cdef double total = exact_total(search, query, position, width, Sum(0, 0))
-    return sqrt(total) if search.metric == EUCLIDEAN else total
-
-
 cdef inline shorts_t add_gap(
     const Metric* metric, const Walker* walker, int probe, shorts_t total, shorts_t gap
 ) noexcept nogil:
@@ -147,39 +15,50 @@ cdef inline shorts_t add_gap(
         return capped_sum(total, product_high(gap, gap))
 
 
-cdef inline uint32_t lanes_before(Py_ssize_t n) noexcept nogil:
-    return <uint32_t>((<uint64_t>1 << min(max(n, 0), <Py_ssize_t>SHORTS)) - 1)
-
-
-cdef inline uint32_t not_skipped(
-    const Walker* walker, int probe, int shift, Py_ssize_t group
+cdef inline shorts_t adjusted(
+    const Metric* metric, const Search* search, const Walker* walker, Py_ssize_t a, int probe,
+    shorts_t gap, bint is_to_box, shorts_t* greatest,
 ) noexcept nogil:
-    """The items of a group, of 2**shift points each, that are not wholly skipped."""
-    cdef Py_ssize_t first = ((walker.skip_from[probe] - 1) >> shift) + 1 - group * SHORTS
-    return lanes_before(first) | ~lanes_before((walker.skip_to[probe] >> shift) - group * SHORTS)
+    cdef shorts_t lesser
+    if Metric is Chebyshev:
+        if search.lattices:
+            gap = replace_from(
+                gap, spread(walker.tied_from[a * PROBES + probe]), spread(twin(TOP_CELL))
+            )
+    if search.tree.axes[a].apart_on_grid:
+        gap = replace_from(gap, spread(search.tree.axes[a].apart_on_grid), spread(walker.one[probe]))
+        if is_to_box:  # a missing value in the box is only 1 away
+            gap = smaller(gap, spread(walker.one[probe]))
+    if not search.spares_a_gap:
+        return gap
+    lesser = smaller(gap, greatest[0])
+    greatest[0] = larger(gap, greatest[0])
+    return lesser
+
+
+cdef inline uint32_t with_enemies(
+    const Tree* tree, const Walker* walker, int probe, int level, Py_ssize_t group
+) noexcept nogil:
+    return walker.is_open[probe] & ~with_label(tree, level, group, walker.labels[probe])
 
 
 cdef uint32_t rejected(
     const Search* search, Walker* walker, Py_ssize_t stage, int probe, Hit doubtful,
     uint32_t summed,
 ) noexcept nogil:
-    """The points in `summed` were in doubt at an earlier stage, and go on from there."""
+    """The points in `summed` were in doubt at the stage before, and go on from there."""
+    cdef Py_ssize_t query = walker.queries[probe], start = search.widths[stage - 1] if summed else 0
+    cdef double radius = walker.reaches[stage * PROBES + probe].radius
+    cdef double* totals = walker.totals[probe]
     cdef uint32_t too_far = 0
-    cdef Py_ssize_t width = search.widths[stage]
-    cdef double total
     cdef int lane
+    if start and doubtful.choice & ~summed:
+        add_up(search, query, Hit(doubtful.choice & ~summed, doubtful.tile), 0, start, totals, NULL)
+    add_up(search, query, doubtful, start, search.widths[stage], totals, NULL)
     while doubtful.choice:
         lane = lowest_bit(doubtful.choice)
         doubtful.choice &= doubtful.choice - 1
-        total = exact_total(
-            search, walker.queries[probe], doubtful.tile * SHORTS + lane, width,
-            walker.sums[probe][lane] if summed >> lane & 1 else Sum(0, 0),
-        )
-        walker.sums[probe][lane] = Sum(total, width)
-        too_far |= <uint32_t>(
-            (sqrt(total) if search.metric == EUCLIDEAN else total)
-            > walker.reaches[stage * PROBES + probe].radius
-        ) << lane
+        too_far |= <uint32_t>(distance_of(search.metric, totals[lane]) > radius) << lane
     return too_far
 
 
@@ -193,19 +72,20 @@ cdef inline void visit_tile(
     cdef uint32_t doubtful[PROBES]
     cdef uint32_t summed[PROBES]
     cdef shorts_t totals[PROBES]
+    cdef shorts_t greatest[PROBES]
     cdef shorts_t points, gap
     cdef Reach* reaches = walker.reaches
     cdef Py_ssize_t stage, a, first_axis = 0
     cdef int p
     for p in range(PROBES):
-        totals[p], summed[p] = spread(0), 0
+        totals[p], greatest[p], summed[p] = spread(0), spread(0), 0
     for stage in range(search.n_stages):
         for a in range(first_axis, search.widths[stage]):
             points = load_shorts(cells + a * SHORTS)
-            if tree.axes[a].apart_on_grid:
+            if tree.axes[a].apart_on_grid | search.adjusts_all:
                 for p in range(PROBES):
                     gap = difference(points, spread(walker.cells[a * PROBES + p]))
-                    gap = replace_from(gap, spread(tree.axes[a].apart_on_grid), spread(tree.one))
+                    gap = adjusted(metric, search, walker, a, p, gap, False, &greatest[p])
                     totals[p] = add_gap(metric, walker, p, totals[p], gap)
             else:
                 for p in range(PROBES):
@@ -215,7 +95,7 @@ cdef inline void visit_tile(
         for p in range(PROBES):
             possible[p] = present & at_most(totals[p], spread(reaches[p].possible_to))
             if search.enemies_only:
-                possible[p] &= not_skipped(walker, p, 0, tile)
+                possible[p] &= with_enemies(tree, walker, p, 0, tile)
             doubtful[p] = possible[p] & at_most(spread(reaches[p].sure_below), totals[p])
             any_left |= possible[p]
         if search.goal == NEAREST_HIT:
@@ -230,14 +110,20 @@ cdef inline void visit_tile(
             return
         if doubtful[0] | doubtful[1] | doubtful[2] | doubtful[3]:
             for p in range(PROBES):
-                possible[p] ^= rejected(search, walker, stage, p, Hit(doubtful[p], tile), summed[p])
-                summed[p] |= doubtful[p]
+                if doubtful[p]:
+                    possible[p] ^= rejected(
+                        search, walker, stage, p, Hit(doubtful[p], tile), summed[p]
+                    )
         for p in range(PROBES):
+            summed[p] = doubtful[p]
             reaches[p].hits[reaches[p].n_hits] = Hit(possible[p], tile)
             reaches[p].n_hits += possible[p] != 0
         if stage + 1 == search.n_stages or not any_left:
             return
         reaches += PROBES
+        if search.spares_a_gap:
+            for p in range(PROBES):
+                totals[p] = add_gap(metric, walker, p, totals[p], greatest[p])
 
 
 cdef uint32_t wholly_within(
@@ -266,12 +152,21 @@ cdef uint32_t wholly_within(
     return within
 
 
-cdef inline void take_tile(const Tree* tree, Walker* walker, Py_ssize_t tile) noexcept nogil:
-    cdef Hit hit = Hit(lanes_before(tree.n_items[0] - tile * SHORTS), tile)
-    cdef int p
-    for p in range(PROBES):
-        walker.reaches[p].hits[walker.reaches[p].n_hits] = hit
-        walker.reaches[p].n_hits += 1
+cdef inline void take_runs(
+    const Tree* tree, Walker* walker, int level, Py_ssize_t group, uint64_t within
+) noexcept nogil:
+    cdef int lane, n_items, shift = (level - 1) * tree.bits
+    cdef Run run
+    while within:
+        lane = lowest_bit(within)
+        n_items = lowest_bit(~(within >> lane))
+        within &= within + bit_of(lane)
+        run = Run((group * SHORTS + lane) << shift, (group * SHORTS + lane + n_items) << shift)
+        if walker.n_runs and walker.runs[walker.n_runs - 1].stop == run.start:
+            walker.runs[walker.n_runs - 1].stop = run.stop
+        else:
+            walker.runs[walker.n_runs] = run
+            walker.n_runs += 1
 
 
 cdef void visit_boxes(
@@ -280,38 +175,39 @@ cdef void visit_boxes(
     cdef const Tree* tree = search.tree
     cdef const uint16_t* boxes = tree.levels[level] + group * tree.width * 2 * SHORTS
     cdef uint32_t reached[PROBES]
-    cdef uint32_t waiting = 0, within = 0, wanted
+    cdef uint32_t waiting = 0, within, wanted
     cdef shorts_t totals[PROBES]
+    cdef shorts_t greatest[PROBES]
     cdef shorts_t lows, highs, cell, gap
     cdef Py_ssize_t a, item
     cdef int p
     for p in range(PROBES):
-        totals[p] = spread(0)
+        totals[p], greatest[p] = spread(0), spread(0)
     for a in range(search.widths[0]):
         lows = load_shorts(boxes + 2 * a * SHORTS)
         highs = load_shorts(boxes + (2 * a + 1) * SHORTS)
         for p in range(PROBES):
             cell = spread(walker.cells[a * PROBES + p])
             gap = larger(excess(lows, cell), excess(cell, highs))
-            if tree.axes[a].apart_on_grid:  # a missing value in the box is only 1 away
-                gap = replace_from(gap, spread(tree.axes[a].apart_on_grid), spread(tree.one))
-                gap = smaller(gap, spread(tree.one))
+            if tree.axes[a].apart_on_grid | search.adjusts_all:
+                gap = adjusted(metric, search, walker, a, p, gap, True, &greatest[p])
             totals[p] = add_gap(metric, walker, p, totals[p], gap)
     for p in range(PROBES):
         reached[p] = at_most(totals[p], spread(walker.reaches[p].possible_to))
         if search.enemies_only:
-            reached[p] &= not_skipped(walker, p, level * tree.bits, group)
+            reached[p] &= with_enemies(tree, walker, p, level, group)
         waiting |= reached[p]
     waiting &= lanes_before(tree.n_items[level] - group * SHORTS)
-    # Only where neighborhoods are dense does the second look at the boxes pay.
-    if level == 1 and search.takes_tiles and 4 * popcount(waiting) >= 3 * SHORTS:
+    # Only where many boxes are reached does the second look at them pay. The last may not be full.
+    if search.takes_runs and 4 * popcount(waiting) >= SHORTS:
         within = wholly_within(metric, search, walker, boxes)
+        within &= lanes_before(tree.n_items[level] - 1 - group * SHORTS)
+        take_runs(tree, walker, level, group, within)
+        waiting &= ~within
     while waiting:
         item = group * SHORTS + lowest_bit(waiting)
         waiting &= waiting - 1
-        if within >> (item - group * SHORTS) & 1:
-            take_tile(tree, walker, item)
-        elif level > 1:
+        if level > 1:
             visit_boxes(metric, search, walker, level - 1, item)
         elif item != walker.seen:
             visit_tile(metric, search, walker, item)
@@ -319,7 +215,7 @@ cdef void visit_boxes(
             wanted = 0
             for p in range(PROBES):
                 if walker.reaches[p].n_hits:
-                    walker.skip_from[p], walker.skip_to[p] = 0, <Py_ssize_t>1 << 40
+                    walker.is_open[p] = 0
                 else:
                     wanted |= reached[p]
             waiting &= wanted
@@ -336,10 +232,11 @@ cdef void visit_boxes(
 cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query) noexcept nogil:
     cdef const Tree* tree = search.tree
     cdef Py_ssize_t a, stage, position
-    walker.queries[probe] = query
+    walker.queries[probe], walker.is_open[probe], walker.one[probe] = query, 0xffffffffu, tree.one
     for stage in range(search.n_stages):
         walker.reaches[stage * PROBES + probe].n_hits = 0
     if search.positions == NULL:
+        walker.labels[probe] = MIXED
         set_reach(search, walker, 0, probe, search.center_radii[query], True)
         for a in range(tree.width):
             walker.cells[a * PROBES + probe] = twin(
@@ -349,9 +246,7 @@ cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query)
     position = search.positions[query]
     for a in range(tree.width):
         walker.cells[a * PROBES + probe] = twin(cell_at(tree, position, a))
-    if search.enemies_only:
-        walker.skip_from[probe] = tree.class_starts[tree.labels[position]]
-        walker.skip_to[probe] = tree.class_starts[tree.labels[position] + 1]
+    walker.labels[probe] = tree.labels[position]
     if search.goal == NEAREST_HIT:
         shrink_reach(search, walker, probe, search.radii[0], True)
     elif search.goal == NEAREST_WITH_EACH:
@@ -361,7 +256,7 @@ cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query)
 cdef inline void walk_with(
     const Metric* metric, const Search* search, Walker* walker
 ) noexcept nogil:
-    walker.seen, walker.closest = -1, INFINITY
+    walker.seen, walker.closest, walker.n_runs = -1, INFINITY, 0
     if search.goal >= NEAREST_HIT:  # a close point found early rules out most boxes
         walker.seen = (
             walker.promising if search.enemies_only

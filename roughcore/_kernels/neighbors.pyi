@@ -12,15 +12,15 @@ class PointTree:
         lows: Array,
         spans: Array,
         axes: list[int],
-        rows: Array,
         labels: Array,
-        class_starts: Array,
+        class_sizes: Array,
+        least_apart: int,
         metric: int,
         radius: float,
         n_split_axes: int,
         n_threads: int,
     ) -> None: ...
-    def distinct(self, wanted: Array | None) -> tuple[Array, Array]: ...
+    def distinct(self, wanted: Array | None) -> tuple[Array, Array, Array]: ...
 
 class Queries:
     def __init__(
@@ -31,28 +31,37 @@ class Queries:
         positions: Array | None,
         centers: Array | None = None,
         n_extras: int = 0,
+        spares_a_gap: bool = False,
     ) -> None: ...
-    def count(self, start: int, stop: int, counts: Array, enemies_only: bool) -> None: ...
+    def tally(
+        self, start: int, stop: int, tallies: Array, enemies_only: bool, by_class: Array | None
+    ) -> None: ...
     def find_enemy(self, start: int, stop: int, counts: Array) -> None: ...
     def nearest(self, start: int, stop: int, distances: Array, enemies_only: bool) -> None: ...
     def nearest_with_each(
         self, start: int, stop: int, values: Array, kinds: Array, bounds: Array, n_tried: Array
     ) -> None: ...
-    def census(self, start: int, stop: int, fields: Array, by_class: Array | None) -> None: ...
-    def store(self, start: int, stop: int, receipts: Array, enemies_only: bool) -> None: ...
+    def store(self, start: int, stop: int, receipts: Array) -> None: ...
     def write(
         self, start: int, stop: int, receipts: Array, offsets: Array, target: Array
     ) -> None: ...
 
-def pairs_left(
-    values: Array,
-    kinds: Array,
-    axes: Array,
-    rows: Array,
-    starts: Array,
-    partners: Array,
-    rooms: Array,
-    counts: Array,
-    n_threads: int,
-) -> None: ...
-def gaps(cells: Array, kind: int, rows: Array, partners: Array) -> Array: ...
+class Summation:
+    def __init__(self, weights: Array, logs: Array | None, share: float) -> None: ...
+    def add(self, tallies: Array, sums: Array, n_threads: int) -> None: ...
+
+class Flips:
+    n_pairs: int
+    def __init__(
+        self, queries: Queries, tallies: Array, greatest_gap: float, most_pairs: int
+    ) -> None: ...
+    def find(self, start: int, stop: int, enemies_only: bool) -> bool: ...
+    def try_axes(
+        self,
+        values: Array,
+        kinds: Array,
+        axes: Array,
+        summation: Summation,
+        sums: Array,
+        n_threads: int,
+    ) -> None: ...

@@ -25,10 +25,6 @@ def check_precision(precision: object) -> float:
     return share
 
 
-def reaches_share(counts: Array, sizes: Array, precision: float) -> Mask:
-    return counts >= (precision - SLACK) * sizes
-
-
 class _Model(NamedTuple):
     table: DecisionTable
     radius: float
@@ -42,12 +38,13 @@ class _Model(NamedTuple):
         """Whether each neighborhood lies inside its row's label, and whether it lies outside."""
         precision = check_precision(self.precision)
         space = Geometry.of(self.table, attributes, self.metric, self.scale, self.n_threads, labels)
+        search = space.around_rows(space.all, space.reach(self.radius))
         with reporting(self.progress) as report:
             if precision == 1:
-                search = space.search(space.all, self.radius)
                 return ~search.has_enemy(report)[search.places], np.zeros(space.n_rows, bool)
-            sizes, own, *_ = space.census(space.all, self.radius, report)
-        return reaches_share(own, sizes, precision), reaches_share(sizes - own, sizes, precision)
+            sizes, own = search.tallies(report=report)[0].T
+        least = (precision - SLACK) * sizes
+        return (own >= least)[search.places], (sizes - own >= least)[search.places]
 
     def positive(self, attributes: Attributes) -> Mask:
         return self._sides(attributes, None)[0]

@@ -1,15 +1,14 @@
 """A table's attributes as points, and what it means to be within a radius."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_flag, check_number
-from roughcore._common.progress import Report, silent
-from roughcore._common.space import GAPPED, METRICS, NOMINAL, Census, Points, Search, Space
+from roughcore._common.space import GAPPED, METRICS, NOMINAL, Points, Space
 from roughcore._common.threads import resolve_threads
-from roughcore._common.types import Array, Attributes, Mask, Name
+from roughcore._common.types import Array, Attributes, Name
 from roughcore._kernels.neighbors import MISSING
 from roughcore.table.decision_table import DecisionTable, check_table
 from roughcore.table.names import find_columns
@@ -20,6 +19,14 @@ SLACK = 1e-12
 """Pairs at exactly the radius are common, and rounding must not push them out."""
 
 ROUNDING = 2.0**-50
+
+CELLS_PER_BLOCK = 2**16
+
+
+def in_blocks(axes: Array, n_rows: int) -> Iterator[Array]:
+    """So many axes at a time that a call to NumPy pays, and its arrays stay in cache."""
+    step = CELLS_PER_BLOCK // n_rows + 1
+    return (axes[start : start + step] for start in range(0, len(axes), step))
 
 
 class Geometry(Space):
@@ -44,15 +51,16 @@ class Geometry(Space):
         if scale:
             divisors = ranges.divisors
             if scale == "std":
-                for axis in np.flatnonzero(spans):
-                    divisors[axis] *= np.nanstd((values[axis] - lows[axis]) / spans[axis])
+                for axes in in_blocks(np.flatnonzero(spans), values.shape[1]):
+                    shares = (values[axes] - lows[axes, None]) / spans[axes, None]
+                    divisors[axes] *= np.nanstd(shares, axis=1)
             divisors[nominal] = 1
             values -= lows[:, None]
             values /= divisors[:, None]
             lows, spans = np.zeros_like(lows), spans / divisors
-        for axis in np.flatnonzero(np.isnan(values.sum(axis=1))):
-            kinds[axis] = GAPPED
-            values[axis, np.isnan(values[axis])] = MISSING
+        if (has_gaps := np.isnan(values.sum(axis=1))).any():
+            kinds[has_gaps] = GAPPED
+            np.fmin(values, MISSING, out=values)
         kinds[nominal] = NOMINAL
         points = Points(values, kinds, lows, spans)
         super().__init__(points, labels, metric, resolve_threads(n_threads))
@@ -108,11 +116,3 @@ class Geometry(Space):
             return radius and radius + SLACK
         lows, spans = self.points.lows, self.points.spans
         return radius * (1 + SLACK) + ROUNDING * float(np.maximum(-lows, lows + spans).sum())
-
-    def search(self, axes: Sequence[int], radius: object, wanted: Mask | None = None) -> Search:
-        return self.around_rows(axes, self.reach(radius), wanted)
-
-    def census(self, axes: Sequence[int], radius: object, report: Report = silent) -> Census:
-        """For each row."""
-        search = self.search(axes, radius)
-        return Census(*(field[search.places] for field in search.census(report)[0]))

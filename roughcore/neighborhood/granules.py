@@ -8,8 +8,7 @@ import numpy as np
 from roughcore._common.capacity import ALWAYS_FITS, check_fits
 from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.space import Space
-from roughcore._common.types import Array, Attributes, Mask
-from roughcore._kernels.neighbors import PointTree
+from roughcore._common.types import Array, Attributes
 from roughcore.neighborhood.geometry import Geometry
 from roughcore.table import DecisionTable
 
@@ -22,6 +21,7 @@ BYTES_PER_PAIR = 13
 RADIUS_SAMPLES = 400
 ROWS_PER_SAMPLE = 97
 MOST_SAMPLES = 4000
+MOST_DISTINCT = 0.8
 AUTO_SHARE = 0.25
 AUTO_ATTRIBUTES = 25
 """A quarter of the distance takes a quarter of the attributes to cover: too many if thousands."""
@@ -64,28 +64,22 @@ def neighborhoods(
 
     space = Geometry.unlabelled(table, attributes, metric, scale, n_threads)
     n, reach = space.n_rows, space.reach(radius)
-    tree, positions = space.tree(space.all, reach), np.arange(n, dtype=np.int32)
+    tree = space.tree(space.all, reach)
+    search = space.around_positions(tree, reach, np.arange(n, dtype=np.int32))
+    if BYTES_PER_PAIR * n * n > ALWAYS_FITS:
+        (n_pairs,) = search.estimate_pairs(min(n // ROWS_PER_SAMPLE, MOST_SAMPLES))
+        check_fits(
+            BYTES_PER_PAIR * n_pairs,
+            f"{n:,} neighborhoods of about {n_pairs / n:,.0f} rows",
+            "use a smaller radius, or class_counts, which stores no pair",
+        )
     with reporting(progress) as report:
-        if BYTES_PER_PAIR * n * n > ALWAYS_FITS:
-            _check_size(space, tree, reach, report)
-        starts, rows = space.around_positions(tree, reach, positions).lists(report, tree.rows)
+        starts, rows = search.lists(report, tree.rows)
     index_type: Any = np.int32 if len(rows) < 2**31 else np.int64
     indices = rows.astype(index_type, copy=False), starts.astype(index_type, copy=False)
     matrix: csr_array[np.bool_] = csr_array((np.ones(len(rows), bool), *indices), shape=(n, n))
     matrix.has_canonical_format = True
     return matrix
-
-
-def _check_size(space: Geometry, tree: PointTree, reach: float, report: Report) -> None:
-    """Even steps through the tree's order meet every dense place."""
-    n = space.n_rows
-    sample = np.arange(0, n, max(ROWS_PER_SAMPLE, n // MOST_SAMPLES), dtype=np.int32)
-    size = space.around_positions(tree, reach, sample).count(report=report).mean()
-    check_fits(
-        BYTES_PER_PAIR * size * n,
-        f"{n:,} neighborhoods of about {size:,.0f} rows",
-        "use a smaller radius, or class_counts, which stores no pair",
-    )
 
 
 def class_counts(
@@ -106,7 +100,7 @@ def class_counts(
         f"counts of {space.n_rows:,} rows by {n_classes:,} classes",
         "check that the decision holds classes",
     )
-    search = space.search(space.all, radius)
+    search = space.around_rows(space.all, space.reach(radius), by_class=True)
     with reporting(progress) as report:
         return search.class_counts(report)[search.places]
 
@@ -132,27 +126,38 @@ def auto_radius(
         )
 
 
+def _some_rows(space: Space, rows: Array | None) -> Space:
+    """Without labels, which would only divide the tree."""
+    values = space.points.values if rows is None else space.points.values.take(rows, axis=1)
+    labels = np.zeros(values.shape[1], np.uint8)
+    return Space(space.points._replace(values=values), labels, space.metric, space.n_threads)
+
+
 def _median_nearest(space: Space, report: Report) -> float:
     """Far rows take longest, and only their number matters: a sample says where to stop looking."""
+    tree = space.tree(space.all, math.inf)
+    positions, weights, _ = tree.distinct(None)
+    if len(positions) < MOST_DISTINCT * space.n_rows:  # each copy of a row would be looked at
+        space = _some_rows(space, tree.rows[positions])
+        tree = space.tree(space.all, math.inf)
+        positions, weights = np.arange(space.n_rows, dtype=np.int32), weights[tree.rows]
 
-    def distances(radius: float, wanted: Mask | None = None) -> Array:
-        search = space.around_rows(space.all, radius, wanted)
-        return search.nearest(report)[search.places]
+    def distances(radius: float, asked: Array) -> Array:
+        return space.around_positions(tree, radius, asked).nearest(report)
 
-    if (step := space.n_rows // RADIUS_SAMPLES) >= ROWS_PER_SAMPLE:
-        sample = distances(math.inf, np.arange(space.n_rows) % step == 0)
+    if (step := weights.sum() // RADIUS_SAMPLES) >= ROWS_PER_SAMPLE:
+        sample = distances(math.inf, positions.repeat(weights)[::step].copy())
         cap = np.sort(sample)[len(sample) * 6 // 10]
         if 2 * (sample < cap).sum() > len(sample):  # else many tie there
-            found = distances(cap)
+            found = distances(cap, positions).repeat(weights)
             if 2 * (found < cap).sum() > len(found):
                 return float(np.median(found))
-    return float(np.median(distances(math.inf)))
+    return float(np.median(distances(math.inf, positions).repeat(weights)))
 
 
 def choose_radius(space: Space, groups: Array | None, report: Report) -> float:
-    if groups is not None and len(firsts := np.unique(groups, return_index=True)[1]) > 1:
-        points = space.points._replace(values=space.points.values.take(firsts, axis=1))
-        space = Space(points, np.zeros(len(firsts), np.uint8), space.metric, space.n_threads)
+    firsts = None if groups is None else np.unique(groups, return_index=True)[1]
+    space = _some_rows(space, None if firsts is None or len(firsts) == 1 else firsts)
     median = _median_nearest(space, report)
     power = {"manhattan": 1, "euclidean": 0.5, "chebyshev": 0}[space.metric]
     share = min(AUTO_SHARE, math.pow(AUTO_ATTRIBUTES / max(space.n_axes, 1), power))

@@ -1,14 +1,15 @@
 """Complementary measures (Chen, Zhang, Tang and Yao 2020) and entropies (Hu et al. 2011)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from roughcore._common.progress import Progress, Report, reporting
-from roughcore._common.space import Census
+from roughcore._common.progress import Progress, reporting
 from roughcore._common.types import Array, Attributes, Name
 from roughcore.neighborhood.geometry import Geometry
+from roughcore.neighborhood.sums import Sums
+from roughcore.neighborhood.trials import Trials
 from roughcore.table import DecisionTable
 
 
@@ -45,64 +46,31 @@ class ShannonMeasures:
     decision_entropy: float
 
 
-def exact_sum(values: Array) -> int:
-    """Sums reach the number of rows cubed, which passes 64 bits."""
-    return (int((values >> 31).sum()) << 31) + int((values & (2**31 - 1)).sum())
+def complementary_from(sums: Sums) -> list[ComplementaryMeasures]:
+    names, columns = zip(*sums.numerators.items(), strict=True)
+    rows, scale = np.array(columns).T.tolist(), sums.n_rows**2
+    return [
+        ComplementaryMeasures(
+            *[numerator / scale for numerator in row],  # type: ignore[call-arg]
+            n_granules,
+            dict(zip(names, row, strict=True)),
+        )
+        for row, n_granules in zip(rows, sums.n_granules.tolist(), strict=True)
+    ]
 
 
-def complementary_from(census: Census, n_rows: int) -> ComplementaryMeasures:
-    order = census.fingerprints.argsort()
-    first, second = census.fingerprints[order], census.second_fingerprints[order]
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
-    granules = order[is_new]
-    sizes = census.sizes[granules]
-    all_pairs, inner_pairs = n_rows * int(sizes.sum()), exact_sum(sizes * sizes)
-    squares, weighted = exact_sum(census.squares[granules]), exact_sum(census.weighted[granules])
-    numerators = {
-        "entropy": all_pairs - inner_pairs,
-        "conditional_entropy": inner_pairs - squares,
-        "mutual_information": all_pairs - inner_pairs - weighted + squares,
-        "decision_entropy": all_pairs - weighted,
-        "reverse_conditional_entropy": weighted - squares,
-    }
-    values = {name: numerator / n_rows**2 for name, numerator in numerators.items()}
-    return ComplementaryMeasures(**values, n_granules=len(granules), numerators=numerators)
+def shannon_from(sums: Sums, class_sizes: Array) -> list[ShannonMeasures]:
+    decision = sums.entropy_of(class_sizes)
+    return [
+        ShannonMeasures(entropy, conditional, decision - conditional, decision)
+        for entropy, conditional in zip(
+            sums.entropy.tolist(), sums.conditional_entropy.tolist(), strict=True
+        )
+    ]
 
 
-def shannon_from(sizes: Array, own: Array, class_sizes: Array) -> ShannonMeasures:
-    n_rows = len(sizes)
-
-    def mean_log(counts: Array) -> float:
-        """Through a histogram, so that the order of the rows cannot change the rounding."""
-        times = np.bincount(counts)
-        seen = np.flatnonzero(times)
-        return float((times[seen] * np.log2(seen / n_rows)).sum()) / n_rows
-
-    of_sizes = mean_log(sizes)
-    conditional = of_sizes - mean_log(own)
-    decision = 0.0 - mean_log(class_sizes.repeat(class_sizes))
-    return ShannonMeasures(0.0 - of_sizes, conditional, decision - conditional, decision)
-
-
-def information(space: Geometry, axes: Sequence[int], radius: float) -> int:
-    """NMI times the number of rows squared."""
-    (census,) = space.search(axes, radius).census()
-    return complementary_from(census, space.n_rows).numerators["mutual_information"]
-
-
-def informations(
-    space: Geometry, subsets: Iterable[Sequence[int]], total: int, radius: float, report: Report
-) -> list[int]:
-    found = []
-    for axes in subsets:
-        found.append(information(space, axes, radius))
-        report("attributes tried", len(found), total)
-    return found
-
-
-def without_each(axes: Sequence[int]) -> Iterator[list[int]]:
-    return ([other for other in axes if other != axis] for axis in axes)
+def _shares(names: Iterable[Name], numerators: Array, n_rows: int) -> dict[Name, float]:
+    return {name: part / n_rows**2 for name, part in zip(names, numerators.tolist(), strict=True)}
 
 
 def complementary_measures(
@@ -126,7 +94,8 @@ def complementary_measures(
     """
     space = Geometry.of(table, attributes, metric, scale, n_threads)
     with reporting(progress) as report:
-        return complementary_from(space.search(space.all, radius).census(report)[0], space.n_rows)
+        sums = Trials(space, report, granules=True).of(space.all, space.reach(radius), None, report)
+    return complementary_from(sums)[0]
 
 
 def shannon_measures(
@@ -142,8 +111,10 @@ def shannon_measures(
     """Neighborhood entropy and mutual information. At radius 0 they are Shannon's."""
     space = Geometry.of(table, attributes, metric, scale, n_threads)
     with reporting(progress) as report:
-        census = space.census(space.all, radius, report)
-    return shannon_from(census.sizes, census.own, space.class_sizes)
+        sums = Trials(space, report, entropies=True).of(
+            space.all, space.reach(radius), None, report
+        )
+    return shannon_from(sums, space.class_sizes)[0]
 
 
 def inner_significance(
@@ -158,13 +129,10 @@ def inner_significance(
 ) -> dict[Name, float]:
     """For each of the attributes, the complementary mutual information lost by dropping it."""
     space = Geometry.of(table, attributes, metric, scale, n_threads)
-    whole = information(space, space.all, radius)
     with reporting(progress) as report:
-        rests = informations(space, without_each(space.all), space.n_axes, radius, report)
-    return {
-        name: (whole - rest) / space.n_rows**2
-        for name, rest in zip(space.names, rests, strict=True)
-    }
+        trials, reach = Trials(space, report, granules=True), space.reach(radius)
+        losses = trials.of(space.all, reach).information - trials.without_each(reach).information
+    return _shares(space.names, losses, space.n_rows)
 
 
 def outer_significance(
@@ -180,11 +148,9 @@ def outer_significance(
     """For each other attribute, the complementary mutual information gained by adding it."""
     space = Geometry.of(table, None, metric, scale, n_threads)
     chosen = table._find(attributes)
-    others = sorted({*space.all} - {*chosen})
-    before = information(space, chosen, radius)
+    others = np.delete(np.arange(space.n_axes), chosen)
     with reporting(progress) as report:
-        afters = informations(space, ([*chosen, a] for a in others), len(others), radius, report)
-    return {
-        space.names[axis]: (after - before) / space.n_rows**2
-        for axis, after in zip(others, afters, strict=True)
-    }
+        trials, reach = Trials(space, report, granules=True), space.reach(radius)
+        afters = trials.with_each(chosen, others, reach).information
+        gains = afters - trials.of(chosen, reach).information
+    return _shares([space.names[axis] for axis in others.tolist()], gains, space.n_rows)

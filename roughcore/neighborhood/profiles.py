@@ -1,8 +1,11 @@
 """All measures along a chain of attributes or over a sweep of radii, from one pass over pairs."""
 
+import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from roughcore._common.progress import Progress, reporting
 from roughcore._common.types import Attributes
@@ -13,6 +16,8 @@ from roughcore.neighborhood.measures import (
     complementary_from,
     shannon_from,
 )
+from roughcore.neighborhood.sums import N_SUM_FIELDS, Sums
+from roughcore.neighborhood.trials import Trials
 from roughcore.table import DecisionTable
 
 if TYPE_CHECKING:
@@ -20,6 +25,9 @@ if TYPE_CHECKING:
 
 TALLIES_PER_PASS = 2**21
 """Steps times rows. More steps take more passes, so that memory stays near 120 MB."""
+
+LEAST_ROWS_FOR_TREES, MOST_AXES_FOR_TREES = 2000, 6
+"""With many rows and few axes, a tree that splits on more of them saves more than it costs."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,27 +76,37 @@ class Profile:
         return self.to_frame().to_html(max_rows=60)
 
 
+def _passes(widths: Sequence[int], n_rows: int) -> Iterator[slice]:
+    """The stages that share a tree, which can split only on the axes of the first."""
+    start, per_pass = 0, max(TALLIES_PER_PASS // n_rows, 1)
+    while start < len(widths):
+        stop = min(start + per_pass, len(widths))
+        if n_rows >= LEAST_ROWS_FOR_TREES and widths[start] < MOST_AXES_FOR_TREES:
+            stop = bisect.bisect_left(widths, 1.5 * widths[start], start + 1, stop)
+        yield slice(start, stop)
+        start = stop
+
+
 def _measure_stages(
     space: Geometry, widths: Sequence[int], reaches: Sequence[float], progress: Progress
-) -> Iterator[tuple[float, ComplementaryMeasures, ShannonMeasures]]:
-    per_pass = max(TALLIES_PER_PASS // space.n_rows, 1)
+) -> Sums:
+    fields = np.empty((len(widths), N_SUM_FIELDS), np.int64)
     with reporting(progress) as report:
-        for start in range(0, len(widths), per_pass):
-            some = slice(start, start + per_pass)
+        trials = Trials(space, report, granules=True, entropies=True)
+        for some in _passes(widths, space.n_rows):
             axes = range(widths[some][-1])
-            search = space.around_rows_in_stages(axes, widths[some], reaches[some])
-            for census in search.census(report):
-                sizes, own = census.sizes[search.places], census.own[search.places]
-                yield (
-                    float((sizes == own).mean()),
-                    complementary_from(census, space.n_rows),
-                    shannon_from(sizes, own, space.class_sizes),
-                )
+            fields[some] = trials.in_stages(axes, widths[some], reaches[some]).fields
+    return Sums(fields, space.n_rows)
 
 
-def _profile(varied: str, steps: Iterable[Any], found: list[tuple[Any, ...]]) -> Profile:
-    dependency, complementary, shannon = ([step[part] for step in found] for part in range(3))
-    return Profile(varied, list(steps), dependency, complementary, shannon)
+def _profile(varied: str, steps: Iterable[Any], sums: Sums, space: Geometry) -> Profile:
+    return Profile(
+        varied,
+        list(steps),
+        (sums.n_certain / space.n_rows).tolist(),
+        complementary_from(sums),
+        shannon_from(sums, space.class_sizes),
+    )
 
 
 def attribute_chain(
@@ -104,7 +122,9 @@ def attribute_chain(
     """The measures of the first attribute, the first two, and so on, in the order given."""
     space = Geometry.of(table, attributes, metric, scale, n_threads)
     widths, reaches = range(1, space.n_axes + 1), [space.reach(radius)] * space.n_axes
-    return _profile("attribute", space.names, [*_measure_stages(space, widths, reaches, progress)])
+    return _profile(
+        "attribute", space.names, _measure_stages(space, widths, reaches, progress), space
+    )
 
 
 def radius_sweep(
@@ -124,6 +144,7 @@ def radius_sweep(
     radii = list(radii)
     reaches = [space.reach(radius) for radius in radii]
     falling = sorted(set(reaches), reverse=True)
-    stages = _measure_stages(space, [space.n_axes] * len(falling), falling, progress)
-    found = dict(zip(falling, stages, strict=True))
-    return _profile("radius", map(float, radii), [found[reach] for reach in reaches])
+    sums = _measure_stages(space, [space.n_axes] * len(falling), falling, progress)
+    stages = {reach: stage for stage, reach in enumerate(falling)}
+    as_given = sums._replace(fields=sums.fields[[stages[reach] for reach in reaches]])
+    return _profile("radius", map(float, radii), as_given, space)

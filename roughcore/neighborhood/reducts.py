@@ -1,7 +1,8 @@
 """One reduct of a numeric or mixed table."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,135 +17,92 @@ from roughcore._common.greedy import (
 from roughcore._common.progress import Progress, Report, reporting
 from roughcore._common.selection import Selection
 from roughcore._common.types import Array, Mask
-from roughcore.neighborhood.approximations import check_precision, reaches_share
-from roughcore.neighborhood.conflicts import ConflictList
+from roughcore.neighborhood.approximations import check_precision
 from roughcore.neighborhood.geometry import Geometry
 from roughcore.neighborhood.granules import choose_radius
-from roughcore.neighborhood.measures import information, informations, shannon_from
 from roughcore.neighborhood.separation import ThenBySeparation
+from roughcore.neighborhood.sums import Sums
+from roughcore.neighborhood.trials import Trials
 from roughcore.table import DecisionTable
 
 MEASURES = ("dependency", "complementary", "entropy")
 
-SMALL_GROUP = 4
 
-
-class _Goal:
-    """What the measures share. A conflict is a pair of neighbors of different classes."""
-
-    def __init__(self, space: Geometry, radius: float, report: Report) -> None:
-        self.space, self.radius, self.report = space, radius, report
-
-    def conflicts(self, axes: Sequence[int], rows: Mask | None = None) -> int:
-        search = self.space.search(axes, self.radius, rows)
-        return int(search.count(enemies_only=True)[search.places].sum())
-
-    def has_enemy(self, axes: Sequence[int], rows: Mask | None = None) -> Mask:
-        search = self.space.search(axes, self.radius, rows)
-        return search.has_enemy()[search.places]
-
-    def try_each(
-        self, loss: Callable[[list[int]], object], axes: Sequence[int], candidates: Array
-    ) -> Array:
-        losses = []
-        for candidate in candidates.tolist():
-            losses.append(loss([*axes, candidate]))
-            self.report("attributes tried", len(losses), len(candidates))
-        return np.array(losses)
-
-
-class _PositiveRegion(_Goal):
+class _PositiveRegion:
     """Adding attributes only shrinks neighborhoods, so a row that is positive stays so."""
 
-    def __init__(self, space: Geometry, radius: float, report: Report) -> None:
-        super().__init__(space, radius, report)
-        self.region = ~self.has_enemy(space.all)
-        self._list: ConflictList | None = None
+    def __init__(self, space: Geometry, reach: float, report: Report) -> None:
+        self._space, self._reach, self._report = space, reach, report
+        self._trials = Trials(space, report)
+        self.region = ~self._has_enemy(space.all, None)
+        self._recent: tuple[list[int], Mask] = ([], self.region)
+
+    def _has_enemy(self, axes: Sequence[int], rows: Mask | None) -> Mask:
+        search = self._space.around_rows(axes, self._reach, rows)
+        return search.has_enemy()[search.places]
+
+    def _waiting(self, axes: Sequence[int]) -> Mask:
+        """The rows of the region that have a conflict."""
+        prefix, known = self._recent
+        if list(axes) != prefix:
+            rows = known if list(axes[: len(prefix)]) == prefix else self.region
+            waiting = rows.copy()
+            waiting[rows] = self._has_enemy(axes, rows)
+            self._recent = list(axes), waiting
+        return self._recent[1]
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
-        return not self.has_enemy(attributes, self.region).any()
+        return not self._waiting(attributes).any()
 
-    def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterable[Array]:
-        if self._list is None:
-            waiting = self.region.copy()
-            waiting[self.region] = self.has_enemy(attributes, self.region)
-            self._list = ConflictList.if_short(self.space, attributes, self.radius, waiting)
-            if self._list is None:
-                return self._search_each(attributes, candidates, waiting)
-        self._list.narrow_to(attributes)
-        return self._list.left_with(candidates, self.report)
-
-    def _search_each(
-        self, attributes: Sequence[int], candidates: Array, waiting: Mask
-    ) -> Iterator[Array]:
-        left = self.try_each(
-            lambda axes: self.has_enemy(axes, waiting).sum(), attributes, candidates
-        )
+    def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterator[Array]:
+        waiting = self._waiting(attributes)
+        search = self._space.around_each_row(attributes, self._reach, waiting)
+        if sums := self._trials.by_flips(search, candidates, enemies_only=True):
+            yield waiting.sum() - sums.n_certain
+            yield _ranks(sums.n_conflicts)
+            return
+        left, conflicts = np.zeros((2, len(candidates)), np.int64)
+        for at, candidate in enumerate(candidates.tolist()):
+            left[at] = self._has_enemy([*attributes, candidate], waiting).sum()
+            self._report("attributes tried", at + 1, len(candidates))
         yield left
-        if (tied := left == left.min()).sum() > 1 and left.min():
-            conflicts = np.zeros_like(left)
-            conflicts[tied] = self.try_each(
-                lambda axes: self.conflicts(axes, waiting), attributes, candidates[tied]
-            )
+        if left.min():
+            tied = left == left.min()
+            subsets = ([*attributes, candidate] for candidate in candidates[tied].tolist())
+            sums = self._trials.of_each(subsets, tied.sum(), self._reach, waiting)
+            conflicts[tied] = sums.n_conflicts
             yield _ranks(conflicts)
 
 
-class _FewestConflicts(_Goal):
-    """For a table with no positive region to keep."""
-
-    def __init__(self, space: Geometry, radius: float, report: Report) -> None:
-        super().__init__(space, radius, report)
-        self.fewest = self.conflicts(space.all)
-
-    def is_enough(self, attributes: Sequence[int]) -> bool:
-        return self.conflicts(attributes) == self.fewest
-
-    def losses_with(self, attributes: Sequence[int], candidates: Array) -> list[Array]:
-        return [_ranks(self.try_each(self.conflicts, attributes, candidates))]
-
-
-class _LeastLoss(_Goal):
-    """A loss that is not monotone, from the size of each neighborhood and its row's class in it."""
+class _LeastLoss:
+    """A loss from the sums over all neighborhoods. Ties go to fewer conflicts."""
 
     def __init__(
-        self, space: Geometry, radius: float, report: Report, loss: Callable[[Array, Array], float]
+        self, trials: Trials, space: Geometry, reach: float, loss: Callable[[Sums], Array]
     ) -> None:
-        super().__init__(space, radius, report)
-        self._loss = loss
-        self.of_all = self._losses(space.all)[0]
-
-    def _losses(self, axes: Sequence[int]) -> tuple[float, int]:
-        search = self.space.search(axes, self.radius)
-        (census,) = search.census()
-        sizes, own = census.sizes[search.places], census.own[search.places]
-        return self._loss(sizes, own), int((sizes - own).sum())
-
-    def is_enough(self, attributes: Sequence[int]) -> bool:
-        return bool(attributes) and self._losses(attributes)[0] <= self.of_all * (1 + TIE)
-
-    def losses_with(self, attributes: Sequence[int], candidates: Array) -> list[Array]:
-        losses, conflicts = self.try_each(self._losses, attributes, candidates).T
-        return [losses, _ranks(conflicts)]
-
-
-class _Information(_Goal):
-    def __init__(self, space: Geometry, radius: float, report: Report) -> None:
-        super().__init__(space, radius, report)
-        self._known: dict[frozenset[int], int] = {}
+        self._trials, self._reach, self._loss = trials, reach, loss
         self.of_all = self.of(space.all)
 
-    def of(self, axes: Sequence[int]) -> int:
-        if (key := frozenset(axes)) not in self._known:
-            self._known[key] = information(self.space, axes, self.radius)
-        return self._known[key]
+    def of(self, axes: Sequence[int]) -> Any:
+        return self._loss(self._trials.of(axes, self._reach))[0]
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
-        return self.of(attributes) >= self.of_all
+        return bool(attributes) and self.of(attributes) <= self.of_all * (1 + TIE)
 
-    def losses_with(self, attributes: Sequence[int], candidates: Array) -> list[Array]:
-        subsets = ([*attributes, candidate] for candidate in candidates.tolist())
-        found = informations(self.space, subsets, len(candidates), self.radius, self.report)
-        return [-_ranks(np.array(found, dtype=object))]
+    def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterator[Array]:
+        sums = self._trials.with_each(attributes, candidates, self._reach)
+        yield self._loss(sums)
+        yield _ranks(sums.n_conflicts)
+
+
+class _ExactLoss(_LeastLoss):
+    """A loss in integers, which may be too large for the tolerance of the search."""
+
+    def is_enough(self, attributes: Sequence[int]) -> bool:
+        return bool(self.of(attributes) <= self.of_all)
+
+    def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterator[Array]:
+        yield _ranks(self._loss(self._trials.with_each(attributes, candidates, self._reach)))
 
 
 def _ranks(counts: Array) -> Array:
@@ -152,72 +110,46 @@ def _ranks(counts: Array) -> Array:
     return np.unique(counts, return_inverse=True)[1]
 
 
-def _deciding_axes(space: Geometry, radius: float, report: Report) -> list[int]:
-    """All axes without which some neighborhood grows, and a few others.
-
-    A group of axes that can go without adding a pair of neighbors holds none.
-    """
-
-    def n_pairs(axes: Sequence[int]) -> int:
-        search = space.search(axes, radius)
-        return int(search.count()[search.places].sum())
-
-    def among(group: range) -> list[int]:
-        if len(group) <= SMALL_GROUP:
-            return list(group)
-        report("attributes tried", group.start, space.n_axes)
-        if n_pairs([*range(group.start), *range(group.stop, space.n_axes)]) == of_all:
-            return []
-        return among(group[: len(group) // 2]) + among(group[len(group) // 2 :])
-
-    if space.n_axes <= 4 * SMALL_GROUP:
-        return list(space.all)
-    of_all = n_pairs(space.all)
-    return among(space.all)
-
-
 def _complementary_reduct(space: Geometry, radius: float, report: Report) -> list[int]:
     """Algorithm 1 of Chen, Zhang, Tang and Yao (2020)."""
-    nmi = _Information(space, radius, report)
-    deciding = _deciding_axes(space, radius, report)
-    others = ([other for other in space.all if other != axis] for axis in deciding)
-    rests = informations(space, others, len(deciding), radius, report)
-    start = [axis for axis, rest in zip(deciding, rests, strict=True) if rest < nmi.of_all]
-    chosen = add_until_enough(nmi, space.n_axes, report, start)
+    trials, reach = Trials(space, report, granules=True), space.reach(radius)
+    goal = _ExactLoss(trials, space, reach, lambda sums: -sums.information)
+    start = np.flatnonzero(-trials.without_each(reach).information > goal.of_all).tolist()
+    chosen = add_until_enough(goal, space.n_axes, report, start)
     return prune_until_stable(
-        chosen, sorted(chosen), lambda before, after: nmi.of(after) >= nmi.of(before), report
+        chosen, sorted(chosen), lambda before, after: goal.of(before) >= goal.of(after), report
     )
 
 
 def _forward_reduct(
     space: Geometry, radius: float, measure: str, precision: float, report: Report
 ) -> list[int]:
-    def entropy(sizes: Array, own: Array) -> float:
-        return shannon_from(sizes, own, space.class_sizes).conditional_entropy
-
-    def n_uncertain(sizes: Array, own: Array) -> float:
-        return float(np.count_nonzero(~reaches_share(own, sizes, precision)))
+    def fewest_conflicts(reach: float) -> _ExactLoss:
+        return _ExactLoss(Trials(space, report), space, reach, lambda sums: sums.n_conflicts)
 
     if len(space.class_sizes) == 1:
         return []
     goal: Measure
-    exact = _PositiveRegion(space, radius, report)
-    if not exact.region.any() and (fewest := _FewestConflicts(space, radius, report)).is_enough([]):
-        if _FewestConflicts(space, 0, report).is_enough([]):
+    reach = space.reach(radius)
+    exact = _PositiveRegion(space, reach, report)
+    if not exact.region.any() and (fewest := fewest_conflicts(reach)).is_enough([]):
+        if fewest_conflicts(0).is_enough([]):
             return []
         raise ValueError(
             f"at radius {radius:g} every row is a neighbor of all rows of the other classes, so "
             "no attribute can help; use a smaller radius, or 'auto'"
         )
+    trials = Trials(space, report, entropies=measure == "entropy", precision=precision)
     if measure == "entropy":
-        goal = _LeastLoss(space, radius, report, entropy)
+        goal = _LeastLoss(trials, space, reach, lambda sums: sums.conditional_entropy)
     elif precision < 1 and (
-        (rough := _LeastLoss(space, radius, report, n_uncertain)).of_all < space.n_rows
+        (rough := _LeastLoss(trials, space, reach, lambda s: s.n_rows - s.n_certain)).of_all
+        < space.n_rows
     ):
         goal = rough
     else:
         goal = exact if exact.region.any() else fewest
-    monotone = not isinstance(goal, _LeastLoss)
+    monotone = type(goal) is not _LeastLoss
     return add_then_prune(ThenBySeparation(goal, space), space.n_axes, report, monotone=monotone)
 
 

@@ -3,6 +3,7 @@
 With a radius above 1, no scaled attribute alone parts any pair, so the first steps are all tied.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,33 +12,51 @@ from roughcore._common.greedy import Measure
 from roughcore._common.space import NOMINAL, Space
 from roughcore._common.types import Array
 from roughcore._kernels.neighbors import MISSING
+from roughcore.neighborhood.geometry import in_blocks
 
 
-def separation(space: Space, axis: int) -> float:
-    """The share of an attribute's variance that lies between the classes.
+def _of_codes(space: Space, values: Array) -> Array:
+    codes, sizes = values.astype(np.int64), space.class_sizes
+    n_codes = codes.max() + 1
+    codes += n_codes * np.arange(len(codes))[:, None]
+    symbols, counts = np.unique(codes, return_counts=True)
+    by_chance = np.bincount(symbols // n_codes, counts**2) / space.n_rows
+    cells, counts = np.unique(codes * len(sizes) + space.labels, return_counts=True)
+    by_class = np.bincount(cells // len(sizes) // n_codes, counts**2 / sizes[cells % len(sizes)])
+    return np.asarray((by_class - by_chance) / (space.n_rows - by_chance))
+
+
+def _of_numbers(space: Space, values: Array, spans: Array) -> Array:
+    known, sizes = values != MISSING, space.class_sizes
+    means = (values * known).sum(axis=1) / known.sum(axis=1)
+    centered = (values - means[:, None]) * known / spans[:, None]
+    cells = space.labels + len(sizes) * np.arange(len(values))[:, None]
+    sums = np.bincount(cells.ravel(), centered.ravel()).reshape(len(values), -1)
+    return np.asarray((sums**2 / sizes).sum(axis=1) / (centered**2).sum(axis=1))
+
+
+def separations(space: Space) -> Array:
+    """The share of each attribute's variance that lies between the classes.
 
     A nominal attribute counts as one-hot, and a missing number as the mean.
     """
-    values, sizes = space.points.values[axis], space.class_sizes
-    if not space.points.spans[axis]:
-        return 0.0
-    if space.points.kinds[axis] == NOMINAL:
-        codes = values.astype(np.int64)
-        cells, counts = np.unique(codes * len(sizes) + space.labels, return_counts=True)
-        by_chance = (np.bincount(codes) ** 2).sum() / space.n_rows
-        by_class = (counts**2 / sizes[cells % len(sizes)]).sum()
-        return float((by_class - by_chance) / (space.n_rows - by_chance))
-    known = values != MISSING
-    centered = np.where(known, values - values[known].mean(), 0) / space.points.spans[axis]
-    return float((np.bincount(space.labels, centered) ** 2 / sizes).sum() / (centered**2).sum())
+    values, kinds, _, spans = space.points
+    shares = np.zeros(space.n_axes)
+    for axes in in_blocks(np.flatnonzero((kinds == NOMINAL) & (spans > 0)), space.n_rows):
+        shares[axes] = _of_codes(space, values[axes])
+    for axes in in_blocks(np.flatnonzero((kinds != NOMINAL) & (spans > 0)), space.n_rows):
+        shares[axes] = _of_numbers(space, values[axes], spans[axes])
+    return shares
 
 
 class ThenBySeparation:
     def __init__(self, measure: Measure, space: Space) -> None:
-        self._measure, self._losses = measure, np.empty(space.n_axes)
-        for axis in space.all:
-            # Away from 0, where the search's relative tolerance would not absorb rounding.
-            self._losses[axis] = 2 - separation(space, axis)
+        self._measure, self._space = measure, space
+
+    @functools.cached_property
+    def _losses(self) -> Array:
+        """Away from 0, where the search's relative tolerance would not absorb rounding."""
+        return 2 - separations(self._space)
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
         return self._measure.is_enough(attributes)
