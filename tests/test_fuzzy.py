@@ -74,6 +74,7 @@ def test_deep_trees_and_both_ways_to_try_candidates(monkeypatch, metric, n_nomin
     assert neighborhood.fuzzy_positive_region(table, **options) == pytest.approx(expected)
     orders = []
     monkeypatch.setattr(fuzzy_reducts, "BATCH", 3)
+    monkeypatch.setattr(fuzzy_reducts, "CELLS_PER_BATCH", 0)
     for tree_steps in (0, 10**9):
         monkeypatch.setattr(fuzzy_reducts, "TREE_STEPS", tree_steps)
         orders.append(neighborhood.fuzzy_reduct(table, epsilon=0.3, **options).order)

@@ -22,8 +22,8 @@ N_COUNTS, N_CENSUS_FIELDS = 2, 7
 MOST_APART, LEAST_POOLED = 16, 8
 """Classes with less than one part in MOST_APART are pooled in the tree, if there are enough."""
 
-TILE, DENSE_FROM = 32, 64
-"""A census of classes that are apart costs up to a step for each tile, and a tree some more."""
+TILE, STEPS_PER_CLASS = 32, 3
+"""A census takes a step for each pooled point; or one for each tile, and some for each class."""
 
 N_SAMPLES = 48
 
@@ -107,7 +107,7 @@ class Space:
         search = Search.of_rows(self, self.tree(axes, radii[0], widths[0]), widths, radii, wanted)
         if by_class and self._least_apart:
             mean_size = search.estimate_pairs()[0] / max(len(search.weights), 1)
-            if mean_size > DENSE_FROM + self.n_rows // TILE:
+            if mean_size > STEPS_PER_CLASS * len(self.class_sizes) + self.n_rows // TILE:
                 tree = self.tree(axes, radii[0], widths[0], pools=False)
                 return Search.of_rows(self, tree, widths, radii, wanted)
         return search

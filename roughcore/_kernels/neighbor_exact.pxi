@@ -2,12 +2,14 @@
 
 cdef enum:
     MOST_STEPS = 255  # of a lattice; on finer ones, ties are rare
+    LEAST_FOR_VECTORS = 4  # points of a tile
 
-
-cdef inline double coordinate(const Search* search, Py_ssize_t query, Py_ssize_t a) noexcept nogil:
-    if search.positions:
-        return search.tree.axes[a].values[search.tree.rows[search.positions[query]]]
-    return search.centers[query * search.tree.width + a]
+# Tags that compile a sum for one point, and for a whole tile.
+ctypedef char OnePoint
+ctypedef short WholeTile
+ctypedef fused Lanes:
+    OnePoint
+    WholeTile
 
 
 cdef inline double joined(MetricNumber metric, double total, double gap) noexcept nogil:
@@ -21,43 +23,80 @@ cdef inline double distance_of(MetricNumber metric, double total) noexcept nogil
     return sqrt(total) if metric == EUCLIDEAN else total
 
 
+cdef inline double rounded(double number) noexcept nogil:
+    return <int32_t>(number + 0.5)
+
+
+cdef inline double on_lattice(const Axis* axis, int n_steps, double gap) noexcept nogil:
+    """Equal numbers of steps give equal gaps, whatever the rounding of the values."""
+    cdef double steps = rounded(min(gap / axis.span, 1.0) * n_steps)
+    return steps * axis.span / n_steps if steps and gap < axis.apart else gap
+
+
+cdef inline void add_lanes(
+    const Lanes* lanes, const Search* search, Py_ssize_t query, Py_ssize_t position,
+    Py_ssize_t start, Py_ssize_t stop, double* totals, double* greatest,
+) noexcept nogil:
+    cdef const Tree* tree = search.tree
+    cdef const double* others = values_at(tree, position)
+    cdef const double* own
+    cdef double sums[SHORTS]
+    cdef double spared[SHORTS]
+    cdef double gaps[SHORTS]
+    cdef Py_ssize_t a, i, stride = 1, n = 1
+    if Lanes is WholeTile:
+        n = SHORTS
+    if search.positions:
+        own, stride = values_at(tree, search.positions[query]), SHORTS
+    else:
+        own = search.centers + query * tree.width
+    for i in range(n):
+        sums[i], spared[i] = totals[i] if start else 0, 0
+    for a in range(start, stop):
+        for i in range(n):
+            gaps[i] = fabs(others[a * SHORTS + i] - own[a * stride])
+        if search.lattices and search.lattices[a]:
+            for i in range(n):
+                gaps[i] = on_lattice(&tree.axes[a], search.lattices[a], gaps[i])
+        if tree.axes[a].kind != PLAIN:
+            for i in range(n):
+                gaps[i] = gap_between(gaps[i], 0, tree.axes[a].apart)
+        if greatest:
+            for i in range(n):
+                gaps[i], spared[i] = min(gaps[i], spared[i]), max(gaps[i], spared[i])
+        if search.metric == MANHATTAN:
+            for i in range(n):
+                sums[i] = joined(MANHATTAN, sums[i], gaps[i])
+        elif search.metric == EUCLIDEAN:
+            for i in range(n):
+                sums[i] = joined(EUCLIDEAN, sums[i], gaps[i])
+        else:
+            for i in range(n):
+                sums[i] = joined(CHEBYSHEV, sums[i], gaps[i])
+    memcpy(totals, sums, 8 * n)
+    if greatest:
+        memcpy(greatest, spared, 8 * n)
+
+
 cdef void add_up(
     const Search* search, Py_ssize_t query, Hit hit, Py_ssize_t start, Py_ssize_t stop,
     double* totals, double* greatest,
 ) noexcept nogil:
     """The total to each chosen point, at its lane. From an axis after the first, totals go on.
 
-    Unless `greatest` is NULL, each point's greatest gap goes there and not into its total. The
-    points take each axis together, so that their loads and sums overlap.
+    Unless `greatest` is NULL, each point's greatest gap goes there and not into its total.
     """
-    cdef MetricNumber metric = search.metric
-    cdef Py_ssize_t rows[SHORTS]
-    cdef int lanes[SHORTS]
-    cdef double sums[SHORTS]
-    cdef double spared[SHORTS]
-    cdef Py_ssize_t a, i, n = popcount(hit.choice)
-    cdef Axis axis
-    cdef double own, gap
-    for i in range(n):
-        lanes[i] = lowest_bit(hit.choice)
+    cdef int lane
+    if popcount(hit.choice) >= LEAST_FOR_VECTORS:
+        add_lanes(<WholeTile*>NULL, search, query, hit.tile * SHORTS, start, stop, totals, greatest)
+        return
+    while hit.choice:
+        lane = lowest_bit(hit.choice)
         hit.choice &= hit.choice - 1
-        rows[i] = search.tree.rows[hit.tile * SHORTS + lanes[i]]
-        sums[i], spared[i] = totals[lanes[i]] if start else 0, 0
-    for a in range(start, stop if n else 0):
-        axis, own = search.tree.axes[a], coordinate(search, query, a)
-        for i in range(n):
-            gap = gap_between(own, axis.values[rows[i]], axis.apart)
-            if greatest:
-                gap, spared[i] = min(gap, spared[i]), max(gap, spared[i])
-            sums[i] = joined(metric, sums[i], gap)
-    for i in range(n):
-        totals[lanes[i]] = sums[i]
-        if greatest:
-            greatest[lanes[i]] = spared[i]
-
-
-cdef inline double rounded(double number) noexcept nogil:
-    return <int64_t>(number + 0.5)
+        add_lanes(
+            <OnePoint*>NULL, search, query, hit.tile * SHORTS + lane, start, stop, totals + lane,
+            greatest + lane if greatest else NULL,
+        )
 
 
 cdef int lattice_steps(const Axis* axis, Py_ssize_t n_rows) noexcept nogil:
@@ -76,18 +115,3 @@ cdef int lattice_steps(const Axis* axis, Py_ssize_t n_rows) noexcept nogil:
                     return 0
             known = n_steps
     return n_steps
-
-
-cdef double distance_to(const Search* search, Py_ssize_t query, Py_ssize_t position) noexcept nogil:
-    """On a lattice, equal numbers of steps give equal gaps, whatever the rounding of the values."""
-    cdef Py_ssize_t a, row = search.tree.rows[position]
-    cdef const Axis* axis
-    cdef double gap, steps, total = 0
-    for a in range(search.tree.width):
-        axis = &search.tree.axes[a]
-        gap = fabs(coordinate(search, query, a) - axis.values[row])
-        if search.lattices and gap < axis.apart:
-            steps = rounded(gap / axis.span * search.lattices[a]) if search.lattices[a] else 0
-            gap = steps * axis.span / search.lattices[a] if steps else gap
-        total = joined(search.metric, total, gap_between(gap, 0, axis.apart))
-    return distance_of(search.metric, total)

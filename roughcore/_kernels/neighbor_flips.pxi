@@ -90,7 +90,7 @@ cdef void use_flips(
                         limit, position, label, walker.by_class[label], tree.classes[label].size
                     )
                 n_flips += 1
-    if out.n_fields == N_FIELDS and tree.is_pooled and n_flips:
+    if out.n_fields == N_FIELDS and tree.pool_start < tree.n_items[0] and n_flips:
         qsort(stored.data + start, n_flips, sizeof(Flip), by_label)
     out.receipts[query] = Receipt(n_flips, start << 8 | thread)
 
@@ -115,7 +115,7 @@ cdef void apply_flips(
     cdef const double* own = trial.values + search.positions[query] * n_axes
     cdef const double* other
     cdef int64_t* tally
-    cdef int64_t mask, is_own, sign = 1 if search.spares_a_gap else -1
+    cdef int64_t mask, is_own, n_of_label, sign = 1 if search.spares_a_gap else -1
     cdef Key key
     cdef Flip flip
     for field in range(trial.n_fields):
@@ -137,8 +137,9 @@ cdef void apply_flips(
         if i + 1 < n_flips and flips[i + 1].label == flip.label:
             continue
         is_own = -<int64_t>(flip.label == search.tree.labels[search.positions[query]])
+        n_of_label = flip.n_of_label
         for a in range(n_axes if trial.n_fields == N_FIELDS else 0):
-            changes[<int>SQUARES][a] += flipped[a] * (2 * <int64_t>flip.n_of_label + sign * flipped[a])
+            changes[<int>SQUARES][a] += flipped[a] * (2 * n_of_label + sign * flipped[a])
             changes[<int>WEIGHTED][a] += flipped[a] * flip.class_size
         for a in range(n_axes):
             changes[<int>SIZE][a] += flipped[a]

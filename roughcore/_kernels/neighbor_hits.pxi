@@ -99,6 +99,9 @@ cdef void take_census(
         hit = reach.hits[i]
         key = key_of(tree, hit.tile, 1, hit.choice)
         first, second, i = first + key.first, second + key.second, i + 1
+        while hit.choice and hit.tile * SHORTS >= tree.pool_start:
+            meet(walker, &n_met, tree.labels[hit.tile * SHORTS + lowest_bit(hit.choice)], 1)
+            hit.choice &= hit.choice - 1
         while hit.choice:
             position = hit.tile * SHORTS + lowest_bit(hit.choice)
             label = tree.labels[position]
@@ -116,17 +119,20 @@ cdef void take_census(
         key = key_of(tree, position, stop - position, lanes_before(SHORTS))
         first, second = first + key.first, second + key.second
         position, stop = position * SHORTS, stop * SHORTS
-        while position < stop:
+        while position < min(stop, tree.pool_start):
             label = tree.labels[position]
-            count = min(max(tree.classes[label].stop, position + 1), stop) - position
+            count = min(tree.classes[label].stop, stop) - position
             meet(walker, &n_met, label, count)
             position += count
+        for position in range(position, stop):
+            meet(walker, &n_met, tree.labels[position], 1)
     for i in range(n_met):
         count = walker.by_class[walker.met[i]]
         size, squares, largest = size + count, squares + count * count, max(largest, count)
         weighted += count * tree.classes[walker.met[i]].size
     walker.n_met = n_met
-    tally[<int>SIZE], tally[<int>OWN] = size, 0 if own_label == MIXED else walker.by_class[own_label]
+    tally[<int>SIZE] = size
+    tally[<int>OWN] = 0 if own_label == MIXED else walker.by_class[own_label]
     tally[<int>SQUARES], tally[<int>WEIGHTED], tally[<int>LARGEST] = squares, weighted, largest
     tally[<int>FINGERPRINT], tally[FINGERPRINT + 1] = first, second
 

@@ -8,7 +8,7 @@ cdef enum:
 
 
 cdef list sort_into_ranges(
-    const Tree* tree, const int32_t* labels, Py_ssize_t least_apart, uint64_t* keys
+    Tree* tree, const int32_t* labels, Py_ssize_t least_apart, uint64_t* keys
 ):
     """List the rows by class, those of classes below `least_apart` rows last."""
     cdef Py_ssize_t label, row, start = 0
@@ -16,7 +16,7 @@ cdef list sort_into_ranges(
     cdef Class* group
     cdef bint is_pooled
     for is_pooled in range(2):
-        pool_start = start
+        tree.pool_start = start
         for label in range(tree.n_classes):
             group = &tree.classes[label]
             if (group.size < least_apart) == is_pooled:
@@ -29,7 +29,7 @@ cdef list sort_into_ranges(
         group = &tree.classes[labels[row]]
         keys[group.start + group.n_placed] = row
         group.n_placed += 1
-    return [*ranges, (pool_start, start)]
+    return [*ranges, (tree.pool_start, start)]
 
 
 cdef inline uint32_t with_label(
@@ -63,10 +63,8 @@ cdef void place_labels(const Tree* tree, const int32_t* labels) noexcept nogil:
                 label = MIXED
             halves = tree.marks[level] + item // SHORTS * 2 * SHORTS + item % SHORTS
             halves[0], halves[SHORTS] = label & TOP_CELL, label >> 15
-    for item in range(tree.n_items[0] - 1, -1, -1):  # the pool comes last
+    for item in range(tree.n_items[0] - 1, tree.pool_start - 1, -1):
         group = &tree.classes[tree.labels[item]]
-        if group.stop:
-            break
         group.n_placed -= 1
         tree.pooled[group.start + group.n_placed] = item
 

@@ -1,5 +1,9 @@
 # Searches whose radius shrinks: to the nearest point, or to the nearest with each extra axis.
 
+cdef enum:
+    MANY_EXTRAS = 64
+
+
 cdef uint32_t first_tied_gap(
     const Tree* tree, const Axis* axis, int n_steps, double radius
 ) noexcept nogil:
@@ -37,14 +41,15 @@ cdef void shrink_reach(
         )
 
 
-cdef inline bint try_point(
-    const Search* search, Walker* walker, int probe, Py_ssize_t position
-) noexcept nogil:
-    cdef double distance = distance_to(search, walker.queries[probe], position)
-    if distance >= walker.reaches[probe].radius or not (distance or search.enemies_only):
-        return False
-    walker.reaches[probe].radius, walker.promising = distance, position // SHORTS
-    return True
+cdef void try_points(const Search* search, Walker* walker, int probe, Hit hit) noexcept nogil:
+    cdef double totals[SHORTS]
+    cdef double distance
+    add_up(search, walker.queries[probe], hit, 0, search.tree.width, totals, NULL)
+    while hit.choice:
+        distance = distance_of(search.metric, totals[lowest_bit(hit.choice)])
+        hit.choice &= hit.choice - 1
+        if distance < walker.reaches[probe].radius and (distance or search.enemies_only):
+            walker.reaches[probe].radius, walker.promising = distance, hit.tile
 
 
 cdef void move_closer(
@@ -54,7 +59,7 @@ cdef void move_closer(
     cdef Reach* reach = &walker.reaches[probe]
     cdef uint16_t on_grid[SHORTS]
     cdef uint32_t lane, closest = 0xffffffffu, choice = possible.choice
-    cdef bint has_moved = False
+    cdef double before = reach.radius
     if choice & (choice - 1):
         memcpy(on_grid, &totals, sizeof(on_grid))
         while choice:
@@ -62,14 +67,13 @@ cdef void move_closer(
             closest = min(closest, <uint32_t>on_grid[lane] << 8 | lane)
             choice &= choice - 1
         choice = possible.choice ^ (1u << (closest & 255))
-        has_moved = try_point(search, walker, probe, possible.tile * SHORTS + (closest & 255))
-        if has_moved:
+        try_points(search, walker, probe, Hit(possible.choice ^ choice, possible.tile))
+        if reach.radius < before:
             shrink_reach(search, walker, probe, reach.radius, False)
             choice &= at_most(totals, spread(reach.possible_to))
-    while choice and reach.radius:
-        has_moved |= try_point(search, walker, probe, possible.tile * SHORTS + lowest_bit(choice))
-        choice &= choice - 1
-    if has_moved:
+    if choice and reach.radius:
+        try_points(search, walker, probe, Hit(choice, possible.tile))
+    if reach.radius < before:
         shrink_reach(search, walker, probe, reach.radius, True)
 
 
@@ -78,42 +82,53 @@ cdef inline double* bounds_of(const Search* search, const Walker* walker, int pr
     return search.extras.bounds + row * search.extras.width
 
 
-cdef inline void shrink_to_bounds(const Search* search, Walker* walker, int probe) noexcept nogil:
-    cdef const double* bounds = bounds_of(search, walker, probe)
+cdef inline double greatest_of(const double* bounds, Py_ssize_t n) noexcept nogil:
     cdef int64_t bits, most = 0
-    cdef double farthest
+    cdef double greatest
     cdef Py_ssize_t a
-    for a in range(search.extras.width):  # as integers, which compilers compare in vectors
+    for a in range(n):  # as integers, which compilers compare in vectors
         memcpy(&bits, bounds + a, 8)
         most = max(most, bits)
-    memcpy(&farthest, &most, 8)
-    walker.farthest[probe] = farthest
-    shrink_reach(search, walker, probe, distance_of(search.metric, farthest), True)
+    memcpy(&greatest, &most, 8)
+    return greatest
+
+
+cdef inline void shrink_to_bounds(const Search* search, Walker* walker, int probe) noexcept nogil:
+    walker.farthest[probe] = greatest_of(bounds_of(search, walker, probe), search.extras.width)
+    shrink_reach(search, walker, probe, distance_of(search.metric, walker.farthest[probe]), True)
 
 
 cdef void lower_bounds(
     const Metric* metric, const Search* search, Walker* walker, int probe, Hit possible
 ) noexcept nogil:
-    """Try these points with each extra axis."""
+    """Try these points with each extra axis. With many of those, the nearest go first."""
     cdef const Tree* tree = search.tree
-    cdef Py_ssize_t a, position, width = search.extras.width, query = walker.queries[probe]
+    cdef Py_ssize_t a, width = search.extras.width, query = walker.queries[probe]
     cdef const double* own = search.extras.values + tree.rows[search.positions[query]] * width
     cdef const double* aparts = search.extras.aparts
     cdef const double* other
     cdef double* bounds = bounds_of(search, walker, probe)
     cdef double totals[SHORTS]
     cdef double total, gap
+    cdef bint is_in_order = width >= MANY_EXTRAS, has_tried = False
+    cdef uint32_t others
+    cdef int lane
     add_up(search, query, possible, 0, tree.width, totals, NULL)
     walker.reaches[probe].n_hits += popcount(possible.choice)
     while possible.choice:
-        position = possible.tile * SHORTS + lowest_bit(possible.choice)
-        possible.choice &= possible.choice - 1
-        total = totals[position % SHORTS]
+        lane, others = lowest_bit(possible.choice), possible.choice if is_in_order else 0
+        while others:
+            lane = lowest_bit(others) if totals[lowest_bit(others)] < totals[lane] else lane
+            others &= others - 1
+        possible.choice ^= 1u << lane
+        total = totals[lane]
         if total >= walker.farthest[probe]:
+            if is_in_order:
+                break
             continue
         if total < walker.closest:
             walker.closest, walker.promising = total, possible.tile
-        other = search.extras.values + tree.rows[position] * width
+        other = search.extras.values + tree.rows[possible.tile * SHORTS + lane] * width
         for a in range(width):
             gap = gap_between(own[a], other[a], aparts[a])
             if Metric is Chebyshev:
@@ -121,4 +136,8 @@ cdef void lower_bounds(
             else:
                 gap = total + (gap if Metric is Manhattan else gap * gap)
             bounds[a] = min(bounds[a], gap)
-    shrink_to_bounds(search, walker, probe)
+        has_tried = True
+        if is_in_order:
+            walker.farthest[probe] = greatest_of(bounds, width)
+    if has_tried:
+        shrink_to_bounds(search, walker, probe)

@@ -55,11 +55,13 @@ cdef struct Tree:
     uint32_t one              # a distance of 1 on the grid, as a twin
     bint is_lossy             # some codes share a cell, so the grid proves no pair close
     bint is_nominal           # on all axes
+    bint reaches_other_codes
     int32_t* rows             # by position
+    double* values            # [tile][axis][lane]
     int32_t* labels           # by position
     Class* classes
     Py_ssize_t n_classes
-    bint is_pooled            # some classes share a range of positions
+    Py_ssize_t pool_start     # from here on, positions are shared by the small classes
     int32_t* pooled           # their positions, class by class
     Key* keys                 # a random one before each tile, and one after the last
     int bits                  # log2(SHORTS)
@@ -94,6 +96,11 @@ cdef struct Builder:
     uint64_t* keys         # a cell above a row, so that no two are equal
 
 
+cdef inline bint has_rare_codes(const Tree* tree, const Axis* axis) noexcept nogil:
+    """Only a search that goes beyond its own code gains from splits on the other axes."""
+    return tree.reaches_other_codes and axis.kind == NOMINAL and axis.span * 32 > tree.n_items[0]
+
+
 cdef Py_ssize_t widest_axis(const Builder* builder, Py_ssize_t start, Py_ssize_t n) noexcept nogil:
     cdef const Tree* tree = builder.tree
     cdef const uint16_t* cells
@@ -109,7 +116,9 @@ cdef Py_ssize_t widest_axis(const Builder* builder, Py_ssize_t start, Py_ssize_t
         for i in range(N_SAMPLES):
             low, high = min(low, cells[samples[i]]), max(high, cells[samples[i]])
         extent = high - low
-        if tree.axes[a].kind != PLAIN and extent >= <uint16_t>tree.axes[a].apart_on_grid:
+        if has_rare_codes(tree, &tree.axes[a]):  # always the widest, it would take every split
+            extent = <int>(extent / min(tree.axes[a].span, TOP_CELL) * <uint16_t>tree.one)
+        elif tree.axes[a].kind != PLAIN and extent >= <uint16_t>tree.axes[a].apart_on_grid:
             extent = <uint16_t>tree.one
         if extent > most:
             widest, most = a, extent
@@ -192,11 +201,14 @@ cdef void fill_axis(const Tree* tree, Py_ssize_t a, const uint16_t* cells) noexc
     cdef Py_ssize_t level, item, lane, n_ends, last
     cdef uint16_t* lanes
     cdef uint16_t* box
+    cdef double* values
     cdef uint16_t low, high
     for item in range(tree.n_items[1]):
         lanes = tree.levels[0] + (item * tree.width + a) * SHORTS
+        values = tree.values + (item * tree.width + a) * SHORTS
         for lane in range(SHORTS):
             lanes[lane] = cells[tree.rows[item * SHORTS + lane]]
+            values[lane] = tree.axes[a].values[tree.rows[item * SHORTS + lane]]
     for level in range(1, tree.top + 1):
         n_ends, last = 1 if level == 1 else 2, tree.n_items[level] - 1
         for item in range(tree.n_items[level + 1] * SHORTS):
@@ -213,6 +225,11 @@ cdef inline uint16_t cell_at(const Tree* tree, size_t position, Py_ssize_t a) no
     return tree.levels[0][(position // SHORTS * tree.width + a) * SHORTS + position % SHORTS]
 
 
+cdef inline const double* values_at(const Tree* tree, size_t position) noexcept nogil:
+    """Those of later axes follow at steps of SHORTS."""
+    return tree.values + position // SHORTS * tree.width * SHORTS + position % SHORTS
+
+
 cdef inline void hash_tile(const Tree* tree, Py_ssize_t tile, uint32_t* hashes) noexcept nogil:
     cdef const uint16_t* cells = tree.levels[0] + tile * tree.width * SHORTS
     cdef Py_ssize_t a, lane
@@ -220,13 +237,14 @@ cdef inline void hash_tile(const Tree* tree, Py_ssize_t tile, uint32_t* hashes) 
         hashes[lane] = <uint32_t>tree.labels[tile * SHORTS + lane] * 0x85ebca6bu
     for a in range(tree.width):
         for lane in range(SHORTS):
-            hashes[lane] = (hashes[lane] ^ hashes[lane] >> 15 ^ cells[a * SHORTS + lane]) * 0x9e3779b1u
+            hashes[lane] ^= hashes[lane] >> 15 ^ cells[a * SHORTS + lane]
+            hashes[lane] *= 0x9e3779b1u
 
 
 cdef inline bint are_twins(const Tree* tree, Py_ssize_t first, Py_ssize_t second) noexcept nogil:
     cdef Py_ssize_t a
     for a in range(tree.width):
-        if tree.axes[a].values[tree.rows[first]] != tree.axes[a].values[tree.rows[second]]:
+        if values_at(tree, first)[a * SHORTS] != values_at(tree, second)[a * SHORTS]:
             return False
     return tree.labels[first] == tree.labels[second]
 

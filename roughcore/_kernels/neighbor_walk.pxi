@@ -19,14 +19,15 @@ cdef inline shorts_t adjusted(
     const Metric* metric, const Search* search, const Walker* walker, Py_ssize_t a, int probe,
     shorts_t gap, bint is_to_box, shorts_t* greatest,
 ) noexcept nogil:
+    cdef uint32_t apart = search.tree.axes[a].apart_on_grid
     cdef shorts_t lesser
     if Metric is Chebyshev:
         if search.lattices:
             gap = replace_from(
                 gap, spread(walker.tied_from[a * PROBES + probe]), spread(twin(TOP_CELL))
             )
-    if search.tree.axes[a].apart_on_grid:
-        gap = replace_from(gap, spread(search.tree.axes[a].apart_on_grid), spread(walker.one[probe]))
+    if apart:
+        gap = replace_from(gap, spread(apart), spread(walker.one[probe]))
         if is_to_box:  # a missing value in the box is only 1 away
             gap = smaller(gap, spread(walker.one[probe]))
     if not search.spares_a_gap:

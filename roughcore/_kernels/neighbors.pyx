@@ -50,7 +50,7 @@ cdef class PointTree:
 
     cdef Tree tree
     cdef Buffers memory
-    cdef Py_ssize_t n_allocated
+    cdef Py_ssize_t n_kept
     cdef object kept_alive
     cdef MetricNumber metric
     cdef int n_threads
@@ -76,17 +76,18 @@ cdef class PointTree:
         cdef Py_ssize_t a, column, n_groups, n = labels.shape[0]
         cdef double span = 0, diameter = 0
         cdef Axis* axis
-        self.memory, self.kept_alive = Buffers(2 * MOST_LEVELS + 5), values
+        self.memory, self.kept_alive = Buffers(2 * MOST_LEVELS + 6), values
         self.metric, self.n_threads, self.width = <MetricNumber>metric, n_threads, len(axes)
-        tree.width, tree.n_classes, tree.is_pooled = len(axes), len(class_sizes), least_apart > 0
-        tree.axes = <Axis*>self.allocate(tree.width * sizeof(Axis))
-        tree.classes = <Class*>self.allocate(tree.n_classes * sizeof(Class))
+        tree.width, tree.n_classes = len(axes), len(class_sizes)
+        tree.axes = <Axis*>self.keep(tree.width * sizeof(Axis))
+        tree.classes = <Class*>self.keep(tree.n_classes * sizeof(Class))
         for a in range(tree.n_classes):
             tree.classes[a].size = class_sizes[a]
-        tree.is_nominal = True
+        tree.is_nominal, tree.reaches_other_codes = True, radius > 1 and metric != CHEBYSHEV
         for a, column in enumerate(axes):
             axis = &tree.axes[a]
-            axis[0] = Axis(&values[column, 0], lows[column], spans[column], 0, 0, <Kind>kinds[column])
+            axis[0] = Axis(&values[column, 0], lows[column], spans[column], 0, 0, PLAIN)
+            axis.kind = <Kind>kinds[column]
             axis.apart = apart_from(axis.kind)
             tree.is_nominal &= axis.kind == NOMINAL
             if axis.kind == PLAIN:
@@ -114,23 +115,24 @@ cdef class PointTree:
         tree.bits, tree.top, tree.n_items[0] = lowest_bit(SHORTS), 0, n
         while True:
             n_groups = tree.n_items[tree.top + 1] = (tree.n_items[tree.top] + SHORTS - 1) // SHORTS
-            tree.marks[tree.top] = <uint16_t*>self.allocate(4 * n_groups * SHORTS)
-            tree.levels[tree.top] = <uint16_t*>self.allocate(
+            tree.marks[tree.top] = <uint16_t*>self.keep(4 * n_groups * SHORTS)
+            tree.levels[tree.top] = <uint16_t*>self.keep(
                 n_groups * tree.width * SHORTS * (4 if tree.top else 2)
             )
             if tree.top and tree.n_items[tree.top + 1] == 1:
                 break
             tree.top += 1
-        tree.labels = <int32_t*>self.allocate(4 * tree.n_items[1] * SHORTS)
-        tree.pooled = <int32_t*>self.allocate(4 * n * tree.is_pooled)
-        tree.keys = <Key*>self.allocate((tree.n_items[1] + 1) * sizeof(Key))
+        tree.values = <double*>self.keep(8 * tree.n_items[1] * tree.width * SHORTS)
+        tree.labels = <int32_t*>self.keep(4 * tree.n_items[1] * SHORTS)
+        tree.pooled = <int32_t*>self.keep(4 * n if least_apart else 0)
+        tree.keys = <Key*>self.keep((tree.n_items[1] + 1) * sizeof(Key))
         for a in range(tree.n_items[1] + 1):
             tree.keys[a] = Key(scramble((2 * a + 1) * GOLDEN), scramble((2 * a + 2) * GOLDEN))
         self.build(&labels[0], least_apart, n_split_axes)
 
-    cdef void* allocate(self, size_t n_bytes) except NULL:
-        self.n_allocated += 1
-        return allocate(self.memory, self.n_allocated - 1, n_bytes)
+    cdef void* keep(self, size_t n_bytes) except NULL:
+        self.n_kept += 1
+        return allocate(self.memory, self.n_kept - 1, n_bytes)
 
     cdef int build(
         self, const int32_t* labels, Py_ssize_t least_apart, Py_ssize_t n_split_axes

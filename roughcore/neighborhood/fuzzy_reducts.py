@@ -18,8 +18,8 @@ from roughcore.table import DecisionTable
 
 AUTO_FACTOR = 2
 
-BATCH = 128
-"""Candidates that share a walk of the tree. Their values then stay in cache."""
+BATCH, CELLS_PER_BATCH = 128, 2**16
+"""Candidates that share a walk of the tree; with few rows more, as their values stay in cache."""
 VECTOR = 8
 FEW_ROWS = 700
 """Up to here, even trying all pairs is quicker than a tree for each candidate."""
@@ -87,8 +87,9 @@ class _Dependency:
         tree = space.tree(axes, self._radius)
         positions = np.flatnonzero(waiting[tree.rows]).astype(np.int32)
         is_squared = space.metric == "euclidean"
-        for start in range(0, len(candidates), BATCH):
-            batch = candidates[start : start + BATCH]
+        per_batch = max(BATCH, CELLS_PER_BATCH // space.n_rows // VECTOR * VECTOR)
+        for start in range(0, len(candidates), per_batch):
+            batch = candidates[start : start + per_batch]
             padded = np.resize(batch, -(-len(batch) // VECTOR) * VECTOR)
             values = np.ascontiguousarray(space.points.values[padded].T)
             bounds = np.empty_like(values)

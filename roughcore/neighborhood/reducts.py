@@ -27,6 +27,8 @@ from roughcore.table import DecisionTable
 
 MEASURES = ("dependency", "complementary", "entropy")
 
+MOST_KNOWN = 256
+
 
 class _PositiveRegion:
     """Adding attributes only shrinks neighborhoods, so a row that is positive stays so."""
@@ -81,17 +83,33 @@ class _LeastLoss:
         self, trials: Trials, space: Geometry, reach: float, loss: Callable[[Sums], Array]
     ) -> None:
         self._trials, self._reach, self._loss = trials, reach, loss
+        self._known: dict[tuple[int, ...], Any] = {}
         self.of_all = self.of(space.all)
 
     def of(self, axes: Sequence[int]) -> Any:
-        return self._loss(self._trials.of(axes, self._reach))[0]
+        if (key := tuple(axes)) not in self._known:
+            self._remember(key, self._loss(self._trials.of(axes, self._reach))[0])
+        return self._known[key]
+
+    def _remember(self, axes: tuple[int, ...], loss: Any) -> None:
+        if len(self._known) == MOST_KNOWN:
+            self._known.clear()
+        self._known[axes] = loss
+
+    def _try(self, axes: Sequence[int], candidates: Array) -> tuple[Array, Sums]:
+        """The best is likely to be asked for next."""
+        sums = self._trials.with_each(axes, candidates, self._reach)
+        losses = self._loss(sums)
+        best = losses.argmin()
+        self._remember((*axes, int(candidates[best])), losses[best])
+        return losses, sums
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
         return bool(attributes) and self.of(attributes) <= self.of_all * (1 + TIE)
 
     def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterator[Array]:
-        sums = self._trials.with_each(attributes, candidates, self._reach)
-        yield self._loss(sums)
+        losses, sums = self._try(attributes, candidates)
+        yield losses
         yield _ranks(sums.n_conflicts)
 
 
@@ -102,7 +120,7 @@ class _ExactLoss(_LeastLoss):
         return bool(self.of(attributes) <= self.of_all)
 
     def losses_with(self, attributes: Sequence[int], candidates: Array) -> Iterator[Array]:
-        yield _ranks(self._loss(self._trials.with_each(attributes, candidates, self._reach)))
+        yield _ranks(self._try(attributes, candidates)[0])
 
 
 def _ranks(counts: Array) -> Array:
