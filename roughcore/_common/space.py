@@ -201,18 +201,20 @@ class Search:
         self._run(self._queries.tally, report, tallies, enemies_only, by_class)
         return tallies
 
-    def estimate_pairs(self, n_samples: int = N_SAMPLES, *, enemies_only: bool = False) -> list[float]:
-        """At the first stage, and with a spared gap also the second.
-
-        Even steps through the tree's order meet every dense place.
-        """
+    def sample(self, n_samples: int) -> "Search":
+        """Even steps through the tree's order meet every dense place. Later stages are left out."""
         assert self._positions is not None
         step, stages = self._n_queries // n_samples + 1, slice(1 + self.spares_a_gap)
-        sample = self._positions[step // 2 :: step].copy()
         widths, radii = self._widths[stages].tolist(), self._radii[stages]
-        search = Search(self._space, self._tree, widths, radii, sample, None, 0, self.spares_a_gap)
-        sizes = search.tallies(enemies_only=enemies_only)[:, :, 0]
-        return [total * self._n_queries / max(len(sample), 1) for total in sizes.sum(1).tolist()]
+        some = self._positions[step // 2 :: step].copy()
+        return Search(self._space, self._tree, widths, radii, some, None, 0, self.spares_a_gap)
+
+    def estimate_pairs(
+        self, n_samples: int = N_SAMPLES, *, enemies_only: bool = False
+    ) -> list[float]:
+        """At the first stage, and with a spared gap also at the second."""
+        sizes = self.sample(n_samples).tallies(enemies_only=enemies_only)[:, :, 0]
+        return [total * self._n_queries / max(sizes.shape[1], 1) for total in sizes.sum(1).tolist()]
 
     def has_enemy(self, report: Report = silent) -> Mask:
         counts = np.empty(self._n_queries, np.int64)

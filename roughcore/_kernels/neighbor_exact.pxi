@@ -3,6 +3,7 @@
 cdef enum:
     MOST_STEPS = 255  # of a lattice; on finer ones, ties are rare
     LEAST_FOR_VECTORS = 4  # points of a tile
+    CACHED_AXES = 64       # of a tile
 
 # Tags that compile a sum for one point, and for a whole tile.
 ctypedef char OnePoint
@@ -97,6 +98,26 @@ cdef void add_up(
             <OnePoint*>NULL, search, query, hit.tile * SHORTS + lane, start, stop, totals + lane,
             greatest + lane if greatest else NULL,
         )
+
+
+cdef inline void add_up_for_probes(
+    const Search* search, Walker* walker, Py_ssize_t tile, const uint32_t* choices,
+    Py_ssize_t start, Py_ssize_t stop,
+) noexcept nogil:
+    """Into the walker's totals. The probes take turns, so that a wide tile is fetched only once."""
+    cdef Py_ssize_t end
+    cdef int p
+    while True:
+        end = min(start + CACHED_AXES, stop)
+        for p in range(PROBES):
+            if choices[p]:
+                add_up(
+                    search, walker.queries[p], Hit(choices[p], tile), start, end, walker.totals[p],
+                    NULL,
+                )
+        if end == stop:
+            return
+        start = end
 
 
 cdef int lattice_steps(const Axis* axis, Py_ssize_t n_rows) noexcept nogil:

@@ -41,40 +41,69 @@ cdef void shrink_reach(
         )
 
 
-cdef void try_points(const Search* search, Walker* walker, int probe, Hit hit) noexcept nogil:
-    cdef double totals[SHORTS]
-    cdef double distance
-    add_up(search, walker.queries[probe], hit, 0, search.tree.width, totals, NULL)
-    while hit.choice:
-        distance = distance_of(search.metric, totals[lowest_bit(hit.choice)])
-        hit.choice &= hit.choice - 1
-        if distance < walker.reaches[probe].radius and (distance or search.enemies_only):
-            walker.reaches[probe].radius, walker.promising = distance, hit.tile
+cdef inline bint is_nearer(
+    const Search* search, Walker* walker, int probe, double total, Py_ssize_t tile
+) noexcept nogil:
+    """If so, it becomes the radius."""
+    cdef double distance = distance_of(search.metric, total)
+    if distance >= walker.reaches[probe].radius or not (distance or search.enemies_only):
+        return False
+    walker.reaches[probe].radius, walker.promising = distance, tile
+    return True
 
 
-cdef void move_closer(
+cdef uint32_t try_closest(
     const Search* search, Walker* walker, int probe, Hit possible, shorts_t totals
 ) noexcept nogil:
-    """The point that is closest on the grid goes first, and rules out most others."""
+    """The point that is closest on the grid rules out most others. Returns those that are left."""
     cdef Reach* reach = &walker.reaches[probe]
     cdef uint16_t on_grid[SHORTS]
-    cdef uint32_t lane, closest = 0xffffffffu, choice = possible.choice
-    cdef double before = reach.radius
-    if choice & (choice - 1):
-        memcpy(on_grid, &totals, sizeof(on_grid))
-        while choice:
-            lane = lowest_bit(choice)
+    cdef uint32_t closest = 0xffffffffu, left = possible.choice
+    cdef int lane
+    memcpy(on_grid, &totals, sizeof(on_grid))
+    if popcount(left) > SHORTS // 4:
+        for lane in range(SHORTS):
+            closest = min(closest, <uint32_t>(on_grid[lane] << 8 | lane | (left >> lane & 1) - 1))
+    else:
+        while left:
+            lane = lowest_bit(left)
             closest = min(closest, <uint32_t>on_grid[lane] << 8 | lane)
-            choice &= choice - 1
-        choice = possible.choice ^ (1u << (closest & 255))
-        try_points(search, walker, probe, Hit(possible.choice ^ choice, possible.tile))
-        if reach.radius < before:
-            shrink_reach(search, walker, probe, reach.radius, False)
-            choice &= at_most(totals, spread(reach.possible_to))
-    if choice and reach.radius:
-        try_points(search, walker, probe, Hit(choice, possible.tile))
-    if reach.radius < before:
-        shrink_reach(search, walker, probe, reach.radius, True)
+            left &= left - 1
+    lane = closest & 255
+    left = possible.choice ^ 1u << lane
+    add_up(
+        search, walker.queries[probe], Hit(1u << lane, possible.tile), 0, search.tree.width,
+        walker.totals[probe], NULL,
+    )
+    if not is_nearer(search, walker, probe, walker.totals[probe][lane], possible.tile):
+        return left
+    if left:
+        shrink_reach(search, walker, probe, reach.radius, False)
+        left &= at_most(totals, spread(reach.possible_to)) & walker.is_open[probe]
+    shrink_reach(search, walker, probe, reach.radius, True)
+    return left
+
+
+cdef void try_all(
+    const Search* search, Walker* walker, Py_ssize_t tile, const uint32_t* choices
+) noexcept nogil:
+    cdef uint64_t bits, least, floor = not search.enemies_only
+    cdef double total
+    cdef Py_ssize_t lane
+    cdef int p
+    add_up_for_probes(search, walker, tile, choices, 0, search.tree.width)
+    for p in range(PROBES):
+        if not choices[p]:
+            continue
+        least = <uint64_t>-1
+        for lane in range(SHORTS):  # as integers, in which 0 can wrap around
+            memcpy(&bits, &walker.totals[p][lane], 8)
+            least = min(least, bits - floor | (<uint64_t>choices[p] >> lane & 1) - 1)
+        if least != <uint64_t>-1:
+            bits = least + floor
+            memcpy(&total, &bits, 8)
+            if is_nearer(search, walker, p, total, tile):
+                shrink_reach(search, walker, p, walker.reaches[p].radius, True)
 
 
 cdef inline double* bounds_of(const Search* search, const Walker* walker, int probe) noexcept nogil:

@@ -148,6 +148,30 @@ cdef void select(uint64_t* keys, Py_ssize_t n, Py_ssize_t rank) noexcept nogil:
             n = n_below
 
 
+cdef Py_ssize_t around_ties(
+    uint64_t* keys, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t stop
+) noexcept nogil:
+    """Move a split that parts many equal cells to one side of them, or it would rule nothing out."""
+    cdef uint64_t cell = 0
+    cdef Py_ssize_t i, before = start, after = middle, least = (stop - start) // 16 + 1
+    for i in range(start, middle):
+        cell = max(cell, keys[i] >> 32)
+    for i in range(start, middle):
+        before += keys[i] >> 32 < cell
+    for i in range(middle, stop):
+        after += keys[i] >> 32 == cell
+    if after - before < 2 * least:
+        return middle
+    before, after = (before + SHORTS - 1) // SHORTS * SHORTS, after // SHORTS * SHORTS
+    if before - start >= least and (stop - after < least or middle - before < after - middle):
+        select(keys + start, middle - start, before - start)
+        return before
+    if stop - after >= least:
+        select(keys + middle, stop - middle, after - middle)
+        return after
+    return middle
+
+
 cdef Py_ssize_t split(const Builder* builder, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     """Halve a range at the edge of a tile or a box, and return that edge; 0 within one tile."""
     if stop <= start + 1 or start // SHORTS == (stop - 1) // SHORTS or not builder.n_split_axes:
@@ -163,6 +187,8 @@ cdef Py_ssize_t split(const Builder* builder, Py_ssize_t start, Py_ssize_t stop)
     for i in range(n):
         keys[i] = <uint64_t>cells[<uint32_t>keys[i]] << 32 | <uint32_t>keys[i]
     select(keys, n, middle - start)
+    if builder.n_split_axes > 1 and n > 2 * SHORTS:
+        return around_ties(builder.keys, start, middle, stop)
     return middle
 
 

@@ -15,21 +15,26 @@ cdef inline shorts_t add_gap(
         return capped_sum(total, product_high(gap, gap))
 
 
+cdef inline shorts_t capped(
+    const Axis* axis, const Walker* walker, int probe, shorts_t gap, bint is_to_box
+) noexcept nogil:
+    """On an axis that is not plain. A missing value in a box is only 1 away."""
+    gap = replace_from(gap, spread(axis.apart_on_grid), spread(walker.one[probe]))
+    return smaller(gap, spread(walker.one[probe])) if is_to_box else gap
+
+
 cdef inline shorts_t adjusted(
     const Metric* metric, const Search* search, const Walker* walker, Py_ssize_t a, int probe,
     shorts_t gap, bint is_to_box, shorts_t* greatest,
 ) noexcept nogil:
-    cdef uint32_t apart = search.tree.axes[a].apart_on_grid
     cdef shorts_t lesser
     if Metric is Chebyshev:
         if search.lattices:
             gap = replace_from(
                 gap, spread(walker.tied_from[a * PROBES + probe]), spread(twin(TOP_CELL))
             )
-    if apart:
-        gap = replace_from(gap, spread(apart), spread(walker.one[probe]))
-        if is_to_box:  # a missing value in the box is only 1 away
-            gap = smaller(gap, spread(walker.one[probe]))
+    if search.tree.axes[a].apart_on_grid:
+        gap = capped(&search.tree.axes[a], walker, probe, gap, is_to_box)
     if not search.spares_a_gap:
         return gap
     lesser = smaller(gap, greatest[0])
@@ -43,24 +48,30 @@ cdef inline uint32_t with_enemies(
     return walker.is_open[probe] & ~with_label(tree, level, group, walker.labels[probe])
 
 
-cdef uint32_t rejected(
-    const Search* search, Walker* walker, Py_ssize_t stage, int probe, Hit doubtful,
-    uint32_t summed,
+cdef void settle(
+    const Search* search, Walker* walker, Py_ssize_t stage, Py_ssize_t tile,
+    const uint32_t* doubtful, const uint32_t* summed, uint32_t* possible,
 ) noexcept nogil:
-    """The points in `summed` were in doubt at the stage before, and go on from there."""
-    cdef Py_ssize_t query = walker.queries[probe], start = search.widths[stage - 1] if summed else 0
-    cdef double radius = walker.reaches[stage * PROBES + probe].radius
-    cdef double* totals = walker.totals[probe]
-    cdef uint32_t too_far = 0
-    cdef int lane
-    if start and doubtful.choice & ~summed:
-        add_up(search, query, Hit(doubtful.choice & ~summed, doubtful.tile), 0, start, totals, NULL)
-    add_up(search, query, doubtful, start, search.widths[stage], totals, NULL)
-    while doubtful.choice:
-        lane = lowest_bit(doubtful.choice)
-        doubtful.choice &= doubtful.choice - 1
-        too_far |= <uint32_t>(distance_of(search.metric, totals[lane]) > radius) << lane
-    return too_far
+    """Drop the points that are too far. Those `summed` at the stage before go on from there."""
+    cdef Py_ssize_t start = search.widths[stage - 1] if stage else 0
+    cdef uint32_t behind[PROBES]
+    cdef uint32_t choice, too_far
+    cdef const double* totals
+    cdef double radius
+    cdef int p, lane
+    if start:
+        for p in range(PROBES):
+            behind[p] = doubtful[p] & ~summed[p]
+        add_up_for_probes(search, walker, tile, behind, 0, start)
+    add_up_for_probes(search, walker, tile, doubtful, start, search.widths[stage])
+    for p in range(PROBES):
+        choice, too_far, radius = doubtful[p], 0, walker.reaches[stage * PROBES + p].radius
+        totals = walker.totals[p]
+        while choice:
+            lane = lowest_bit(choice)
+            choice &= choice - 1
+            too_far |= <uint32_t>(distance_of(search.metric, totals[lane]) > radius) << lane
+        possible[p] ^= too_far
 
 
 cdef inline void visit_tile(
@@ -74,7 +85,8 @@ cdef inline void visit_tile(
     cdef uint32_t summed[PROBES]
     cdef shorts_t totals[PROBES]
     cdef shorts_t greatest[PROBES]
-    cdef shorts_t points, gap
+    cdef shorts_t gaps[PROBES]
+    cdef shorts_t points
     cdef Reach* reaches = walker.reaches
     cdef Py_ssize_t stage, a, first_axis = 0
     cdef int p
@@ -83,15 +95,16 @@ cdef inline void visit_tile(
     for stage in range(search.n_stages):
         for a in range(first_axis, search.widths[stage]):
             points = load_shorts(cells + a * SHORTS)
-            if tree.axes[a].apart_on_grid | search.adjusts_all:
+            for p in range(PROBES):
+                gaps[p] = difference(points, spread(walker.cells[a * PROBES + p]))
+            if search.adjusts_all:
                 for p in range(PROBES):
-                    gap = difference(points, spread(walker.cells[a * PROBES + p]))
-                    gap = adjusted(metric, search, walker, a, p, gap, False, &greatest[p])
-                    totals[p] = add_gap(metric, walker, p, totals[p], gap)
-            else:
+                    gaps[p] = adjusted(metric, search, walker, a, p, gaps[p], False, &greatest[p])
+            elif tree.axes[a].apart_on_grid:
                 for p in range(PROBES):
-                    gap = difference(points, spread(walker.cells[a * PROBES + p]))
-                    totals[p] = add_gap(metric, walker, p, totals[p], gap)
+                    gaps[p] = capped(&tree.axes[a], walker, p, gaps[p], False)
+            for p in range(PROBES):
+                totals[p] = add_gap(metric, walker, p, totals[p], gaps[p])
         first_axis, any_left = search.widths[stage], 0
         for p in range(PROBES):
             possible[p] = present & at_most(totals[p], spread(reaches[p].possible_to))
@@ -101,8 +114,10 @@ cdef inline void visit_tile(
             any_left |= possible[p]
         if search.goal == NEAREST_HIT:
             for p in range(PROBES):
-                if possible[p]:
-                    move_closer(search, walker, p, Hit(possible[p], tile), totals[p])
+                if possible[p] and tree.width <= CACHED_AXES:
+                    possible[p] = try_closest(search, walker, p, Hit(possible[p], tile), totals[p])
+            if possible[0] | possible[1] | possible[2] | possible[3]:
+                try_all(search, walker, tile, possible)
             return
         if search.goal == NEAREST_WITH_EACH:
             for p in range(PROBES):
@@ -110,11 +125,7 @@ cdef inline void visit_tile(
                     lower_bounds(metric, search, walker, p, Hit(possible[p], tile))
             return
         if doubtful[0] | doubtful[1] | doubtful[2] | doubtful[3]:
-            for p in range(PROBES):
-                if doubtful[p]:
-                    possible[p] ^= rejected(
-                        search, walker, stage, p, Hit(doubtful[p], tile), summed[p]
-                    )
+            settle(search, walker, stage, tile, doubtful, summed, possible)
         for p in range(PROBES):
             summed[p] = doubtful[p]
             reaches[p].hits[reaches[p].n_hits] = Hit(possible[p], tile)

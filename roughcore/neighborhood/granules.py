@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcore._common.capacity import ALWAYS_FITS, check_fits
 from roughcore._common.progress import Progress, Report, reporting
-from roughcore._common.space import Space
+from roughcore._common.space import Search, Space
 from roughcore._common.types import Array, Attributes
 from roughcore.neighborhood.geometry import Geometry
 from roughcore.table import DecisionTable
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 BYTES_PER_PAIR = 13
 """At the peak: an index, and either the kernel's record of it or a wider index and a value."""
 
-RADIUS_SAMPLES = 400
+RADIUS_SAMPLES, LEAST_FOR_SAMPLE = 400, 20_000
 ROWS_PER_SAMPLE = 97
 MOST_SAMPLES = 4000
 MOST_DISTINCT = 0.8
@@ -135,24 +135,24 @@ def _some_rows(space: Space, rows: Array | None) -> Space:
 
 def _median_nearest(space: Space, report: Report) -> float:
     """Far rows take longest, and only their number matters: a sample says where to stop looking."""
-    tree = space.tree(space.all, math.inf)
-    positions, weights, _ = tree.distinct(None)
-    if len(positions) < MOST_DISTINCT * space.n_rows:  # each copy of a row would be looked at
-        space = _some_rows(space, tree.rows[positions])
-        tree = space.tree(space.all, math.inf)
-        positions, weights = np.arange(space.n_rows, dtype=np.int32), weights[tree.rows]
+    search, copies = space.around_rows(space.all, math.inf), np.ones(space.n_rows, np.int32)
+    if len(search.weights) < MOST_DISTINCT * space.n_rows:  # each copy of a row would be looked at
+        rows = np.empty(len(search.weights), np.intp)
+        rows[search.places] = np.arange(space.n_rows)
+        space, copies = _some_rows(space, rows), search.weights
+        search = space.around_rows(space.all, math.inf)
 
-    def distances(radius: float, asked: Array) -> Array:
-        return space.around_positions(tree, radius, asked).nearest(report)
+    def distances(search: Search) -> Array:
+        return search.nearest(report)[search.places].repeat(copies)
 
-    if (step := weights.sum() // RADIUS_SAMPLES) >= ROWS_PER_SAMPLE:
-        sample = distances(math.inf, positions.repeat(weights)[::step].copy())
+    if space.n_rows >= LEAST_FOR_SAMPLE:
+        sample = search.sample(RADIUS_SAMPLES).nearest(report)
         cap = np.sort(sample)[len(sample) * 6 // 10]
         if 2 * (sample < cap).sum() > len(sample):  # else many tie there
-            found = distances(cap, positions).repeat(weights)
+            found = distances(space.around_rows(space.all, cap))
             if 2 * (found < cap).sum() > len(found):
                 return float(np.median(found))
-    return float(np.median(distances(math.inf, positions).repeat(weights)))
+    return float(np.median(distances(search)))
 
 
 def choose_radius(space: Space, groups: Array | None, report: Report) -> float:
