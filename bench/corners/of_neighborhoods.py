@@ -3,16 +3,11 @@
 import functools
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.spatial.distance import pdist, squareform
-from sklearn.neighbors import NearestNeighbors
 
+from corners import neighborhood_peers as peers
 from corners.case import Case, on_parts, on_table
 from corners.inputs import ARRAYS, TABLES, Data, inputs, only, tables
 from roughcore import neighborhood, reference
-
-MOST_FOR_ALL_PAIRS = 3000
-ORDERS = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf}
 
 
 def shorter_tables(kind, times, rng):
@@ -38,63 +33,37 @@ def n_pairs(data, attributes=None, radius=0.05, **options):
     return int(neighborhood.class_counts(data.table, attributes, **options).sum())
 
 
+def usual_pairs(data):
+    return n_pairs(data, radius=usual_radius(data))
+
+
 def pairs_without_each(data):
+    """The first attribute stands for each."""
     everything = np.arange(data.X.shape[1])
-    return sum(n_pairs(data, np.delete(everything, a)) for a in everything[:8]) * len(everything)
+    return n_pairs(data, everything[1:]) * len(everything)
 
 
 def pairs_along_chain(data):
     return sum(n_pairs(data, range(k)) for k in range(1, min(data.X.shape[1], 8) + 1))
 
 
-def plain_points(data, most_rows=np.inf):
-    if data.frame.isna().any(axis=None) or len(data.y) > most_rows:
-        raise ValueError("no peer takes missing values, and some take few rows")
-    return data.points
-
-
-def with_points(peers, most_rows=MOST_FOR_ALL_PAIRS):
-    """Peers get scaled points for nothing. Only the tree is tried on many rows."""
-
-    def on_data(name, peer):
-        points = functools.cache(
-            functools.partial(plain_points, most_rows=np.inf if name == "cKDTree" else most_rows)
-        )
-        return lambda data: peer(points(data), usual_radius(data))
-
-    return {name: on_data(name, peer) for name, peer in peers.items()}
-
-
-# These only find the pairs, which is less than most rows below must do.
-PAIRS = with_points(
-    {
-        "cKDTree": lambda X, radius: cKDTree(X).query_pairs(radius, p=1, output_type="ndarray"),
-        "pdist": lambda X, radius: np.flatnonzero(pdist(X, "cityblock") <= radius),
-        "scikit-learn": lambda X, radius: (
-            NearestNeighbors(algorithm="brute", p=1).fit(X).radius_neighbors_graph(X, radius)
-        ),
+def on_points(rivals, radius=usual_radius):
+    return {
+        name: lambda data, rival=rival: rival(peers.scaled(data), data.y, radius(data))
+        for name, rival in rivals.items()
     }
-)
 
 
-def nearest_rows(metric):
-    def all_pairs(X, _):
-        distances = squareform(pdist(X, metric.replace("manhattan", "cityblock")))
-        return np.where(distances > 0, distances, np.inf).min(axis=1)
+def at_usual_radius(
+    function, rivals=peers.COUNTS, parts=lambda data: [data.table], kinds=SHORTER, **options
+):
+    """The counts that the peers give are less than most functions must find."""
 
-    def tree(X, _):
-        X = np.unique(X, axis=0) if X[0].tobytes() in map(bytes, X[1:200]) else X
-        return cKDTree(X).query(X, [2], p=ORDERS[metric], workers=2)
-
-    return with_points({"cKDTree": tree, "pdist": all_pairs})
-
-
-def at_usual_radius(function, parts=lambda data: [data.table], peers=PAIRS, kinds=SHORTER, **more):
     def call(target):
-        return lambda data: target(*parts(data), radius=usual_radius(data), **more)
+        return lambda data: target(*parts(data), radius=usual_radius(data), **options)
 
     twin = getattr(reference.neighborhood, function.__name__)
-    return Case(kinds, call(function), peers, call(twin))
+    return Case(kinds, call(function), on_points(rivals), call(twin), usual_pairs)
 
 
 def with_concept(data):
@@ -108,15 +77,16 @@ def at_small_radius(function, job=n_pairs):
 CASES = {
     "neighborhoods": at_usual_radius(
         neighborhood.neighborhoods,
+        peers.MATRICES,
         lambda data: [data.X],
-        kinds=SHORTER | inputs(shorter_tables, *(ARRAYS.keys() - TABLES.keys())),
-    )._replace(job=lambda data: n_pairs(data, radius=usual_radius(data))),
+        inputs(shorter_tables, *ARRAYS),
+    ),
     "class_counts": at_usual_radius(neighborhood.class_counts),
     "shannon_measures": at_usual_radius(neighborhood.shannon_measures),
     # The boundary region, the dependency and the lower approximations share the code of these.
     "positive_region": at_small_radius(neighborhood.positive_region, None),
     "positive_region precision": at_usual_radius(neighborhood.positive_region, precision=0.8),
-    "upper_approximation": at_usual_radius(neighborhood.upper_approximation, with_concept),
+    "upper_approximation": at_usual_radius(neighborhood.upper_approximation, parts=with_concept),
     "multigranulation_positive_region": on_parts(
         SHORTER,
         lambda data: [data.table, data.halves],
@@ -131,7 +101,7 @@ CASES = {
         only(TABLES, "wide"), neighborhood.attribute_chain, radius=30
     ),
     "inner_significance": at_small_radius(neighborhood.inner_significance, pairs_without_each),
-    "inner_significance usual radius": at_usual_radius(neighborhood.inner_significance, peers={}),
+    "inner_significance usual radius": at_usual_radius(neighborhood.inner_significance, rivals={}),
     "outer_significance": on_table(
         SHORTER,
         neighborhood.outer_significance,
@@ -148,9 +118,9 @@ CASES = {
     ),
     **{
         f"auto_radius {metric}": on_table(
-            SHORTER, neighborhood.auto_radius, nearest_rows(metric), metric=metric
+            SHORTER, neighborhood.auto_radius, on_points(peers.nearest_rows(metric)), metric=metric
         )
-        for metric in ORDERS
+        for metric in peers.ORDERS
     },
     "reduct": on_table(SHORTER, neighborhood.reduct),
     "reduct precision": on_table(SHORTER, neighborhood.reduct, precision=0.8),
@@ -158,8 +128,9 @@ CASES = {
         f"reduct {measure}": on_table(SHORTER, neighborhood.reduct, measure=measure)
         for measure in ("entropy", "complementary")
     },
-    # The fuzzy positive region and lower approximation share the code of these two.
+    # The fuzzy positive region and lower approximation share the code of these.
     "fuzzy_dependency": at_small_radius(neighborhood.fuzzy_dependency, None),
+    "fuzzy_dependency usual radius": at_usual_radius(neighborhood.fuzzy_dependency, peers.MARGINS),
     "fuzzy_upper_approximation chebyshev": on_parts(
         SHORTER,
         with_concept,
