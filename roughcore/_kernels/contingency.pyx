@@ -19,6 +19,8 @@ from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
 
 import numpy as np
 
+from roughcore._kernels.information import Margin
+
 
 cdef enum:
     STRIP = 512
@@ -138,11 +140,20 @@ cdef Sums sum_sizes(Buffer* sizes, bint with_logs) noexcept nogil:
     return sum_counts(<uint32_t*>sizes.data, sizes.size // 4, with_logs)
 
 
+cdef margin_of(const Buffer* buffer):
+    cdef Py_ssize_t i, n = buffer.size // 4
+    sizes = bytearray(8 * n)
+    cdef uint64_t* wide = <uint64_t*><char*>sizes
+    for i in range(n):
+        wide[i] = (<const uint32_t*>buffer.data)[i]
+    return Margin(memoryview(sizes).cast("Q"))
+
+
 def summarize(first, second, bint with_logs, int n_threads):
     """Of two contiguous arrays of uint8, or 32- or 64-bit integers, under 2^32 long.
 
     Returns the pairs together in both, in the first and in the second. With logs, also the sum of
-    k log k over cells, and the sizes of each labeling's clusters, among which may be zeros.
+    k log k over cells, and the `Margin` of each labeling.
     """
     if len(first) < THREADED_LABELS:
         n_threads = 1
@@ -160,8 +171,7 @@ def summarize(first, second, bint with_logs, int n_threads):
         return cells.pairs, rows.pairs, columns.pairs
     return (
         cells.pairs, rows.pairs, columns.pairs, cells.k_log_k,
-        memory.drain(np.uint32, ROW_SIZES, memory.count),
-        memory.drain(np.uint32, COLUMN_SIZES, memory.count),
+        margin_of(&job.buffers[ROW_SIZES]), margin_of(&job.buffers[COLUMN_SIZES]),
     )
 
 

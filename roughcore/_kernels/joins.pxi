@@ -1,150 +1,141 @@
-# The sum, over pairs of leaves, of the product of the weights of the merges that join them.
+# The sum, over pairs of leaves, of the product of the weights of the merges that join them, in
+# O(n log n).
 #
-# Both trees are cut into heavy paths. Going up a path of the first, the leaves of each light child
-# meet those already gathered. The gathered leaves are counted along the second tree's paths, in
-# Fenwick trees: two leaves that leave a path at different nodes join at the upper one.
-# A leaf is on at most log n paths of each tree.
+# In a tree's leaf order, two leaves join at the latest merge among the gaps between them. Split a
+# range of the first tree at a gap that is later than all on its left: a pair across it then joins
+# at a merge that its right leaf alone decides. So one pass over the range's leaves, in the second
+# tree's order, sums all such pairs. With larger children first, such splits soon halve the range.
 
-cdef struct Stop:         # a node of the second tree; those of one path are consecutive, top first
-    int32_t top
-    int32_t length        # of the path
-    int32_t exit          # where the path hangs, or -1
-    double weight
+cdef enum:
+    SHARED_LEAVES = 4096  # a longer range is split, and its parts are shared out again
 
 
-cdef struct Gathered:
-    double weights        # Fenwick sums along the path
-    int32_t count
-    int32_t here          # the leaves that leave the path at this node
-    int32_t on_path       # at the top: all of them
+cdef struct Leaf:         # those of a range are kept in the second tree's order
+    int32_t position      # in the first tree
+    int32_t gap           # the second tree's merge that joins it to the leaf before it
 
 
-cdef inline double joined_weight(
-    const Stop* stops, const Gathered* gathered, Py_ssize_t at
+cdef struct Branch:       # a subtree of the second tree that waits for its sibling
+    int32_t gap
+    int32_t n_left        # its leaves on the left of the split
+    double right          # the weights of the others
+
+
+cdef struct Joining:
+    const int32_t* gaps   # of the first tree, by position
+    const double* first_weights
+    const double* second_weights
+    Leaf* leaves
+    double* totals        # by the position of each split
+    double* joined        # the rest is one thread's scratch
+    Branch* branches
+
+
+cdef Py_ssize_t choose_split(const Joining* job, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
+    """The one nearest the middle. `joined` gets the weight at which each leaf meets the left."""
+    cdef Py_ssize_t at, split = low + 1, middle = (low + high) // 2
+    cdef int32_t latest = -1
+    for at in range(low + 1, high):
+        split = at if (job.gaps[at] > latest) & (at - middle < middle - split) else split
+        latest = max(latest, job.gaps[at])
+        job.joined[at - low] = job.first_weights[latest]
+    memset(job.joined, 0, 8 * (split - low))
+    return split
+
+
+cdef double sum_across(
+    const Joining* job, Py_ssize_t low, Py_ssize_t split, Py_ssize_t high
 ) noexcept nogil:
-    cdef double total = 0
-    cdef Py_ssize_t i, top, n_below
-    while at >= 0:
-        top = stops[at].top
-        i, n_below = at - top, gathered[top].on_path - gathered[at].here
-        while i:
-            total += gathered[top + i - 1].weights
-            n_below -= gathered[top + i - 1].count
-            i &= i - 1
-        total += n_below * stops[at].weight
-        at = stops[at].exit
+    cdef Branch* waiting = job.branches
+    cdef Py_ssize_t at
+    cdef int32_t n_left, gap
+    cdef double right, total = 0
+    waiting.gap = INT32_MAX
+    for at in range(low, high):
+        n_left, right = job.leaves[at].position < split, job.joined[job.leaves[at].position - low]
+        gap = job.leaves[at + 1].gap if at + 1 < high else INT32_MAX
+        while waiting.gap < gap:
+            total += job.second_weights[waiting.gap] * (
+                waiting.n_left * right + n_left * waiting.right
+            )
+            n_left += waiting.n_left
+            right += waiting.right
+            waiting -= 1
+        waiting += 1
+        waiting[0] = Branch(gap, n_left, right)
     return total
 
 
-cdef inline void gather(const Stop* stops, Gathered* gathered, Py_ssize_t at) noexcept nogil:
-    cdef Py_ssize_t i, top
-    while at >= 0:
-        top = stops[at].top
-        gathered[top].on_path += 1
-        gathered[at].here += 1
-        i = at - top + 1
-        while i < stops[at].length:
-            gathered[top + i - 1].weights += stops[at].weight
-            gathered[top + i - 1].count += 1
-            i += i & -i
-        at = stops[at].exit
+cdef Py_ssize_t split_range(const Joining* job, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
+    """Sum the pairs across a split, and deal the leaves to its two sides."""
+    cdef Py_ssize_t at, split = choose_split(job, low, high)
+    job.totals[split] = sum_across(job, low, split, high)
+    cdef Leaf* left = job.leaves + low
+    cdef Leaf* right = <Leaf*>job.branches
+    cdef Leaf leaf
+    cdef int32_t is_left, left_gap = 0, right_gap = 0
+    for at in range(low, high):
+        leaf = job.leaves[at]
+        left_gap, right_gap = max(left_gap, leaf.gap), max(right_gap, leaf.gap)
+        left[0], right[0] = Leaf(leaf.position, left_gap), Leaf(leaf.position, right_gap)
+        is_left = leaf.position < split
+        left, right = left + is_left, right + 1 - is_left
+        left_gap, right_gap = left_gap & (is_left - 1), right_gap & -is_left
+    memcpy(job.leaves + split, job.branches, (high - split) * sizeof(Leaf))
+    return split
 
 
-cdef inline void forget(const Stop* stops, Gathered* gathered, Py_ssize_t at) noexcept nogil:
-    cdef Py_ssize_t i, top
-    while at >= 0 and gathered[at].here:
-        top = stops[at].top
-        gathered[top].on_path = gathered[at].here = 0
-        i = at - top + 1
-        while i < stops[at].length and gathered[top + i - 1].count:
-            gathered[top + i - 1].weights = gathered[top + i - 1].count = 0
-            i += i & -i
-        at = stops[at].exit
-
-
-cdef inline Py_ssize_t child_of(Tree tree, Py_ssize_t node, bint heavy) noexcept nogil:
-    cdef const int32_t* children = tree.children + 2 * (node - tree.n)
-    return children[(tree.sizes[children[1]] > tree.sizes[children[0]]) == heavy]
-
-
-cdef double join_path(
-    Tree tree, const double* weights, Py_ssize_t top, const int32_t* matching,
-    const int32_t* entries, const Stop* stops, Gathered* gathered, int32_t* path,
-) noexcept nogil:
-    cdef Py_ssize_t position, light, depth = 0, node = top
-    cdef double total = 0, met
-    while node >= tree.n:
-        path[depth] = node
-        depth, node = depth + 1, child_of(tree, node, True)
-    gather(stops, gathered, entries[matching[tree.starts[node]]])
-    while depth:
-        depth -= 1
-        light, met = child_of(tree, path[depth], False), 0
-        for position in range(tree.starts[light], tree.starts[light] + tree.sizes[light]):
-            met += joined_weight(stops, gathered, entries[matching[position]])
-        total += met * weights[path[depth] - tree.n]
-        for position in range(tree.starts[light], tree.starts[light] + tree.sizes[light]):
-            if depth:
-                gather(stops, gathered, entries[matching[position]])
-    for position in range(tree.starts[top], tree.starts[top] + tree.sizes[top]):
-        forget(stops, gathered, entries[matching[position]])
-    return total
-
-
-cdef path_tops(Tree tree):
-    """The root and the light children that are no leaves, parents first."""
-    tops = np.empty(tree.n, np.int32)
-    cdef int32_t[::1] found = tops
-    cdef Py_ssize_t node, n_tops = 1
-    found[0] = 2 * tree.n - 2
-    for node in range(2 * tree.n - 2, tree.n - 1, -1):
-        found[n_tops] = child_of(tree, node, False)
-        n_tops += found[n_tops] >= tree.n
-    return tops[:n_tops]
+cdef void split_to_leaves(const Joining* job, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
+    """Nests O(log n) deep, whatever the tree's depth."""
+    cdef Py_ssize_t split
+    while high - low > 2:
+        split = split_range(job, low, high)
+        split_to_leaves(job, low, split)
+        low = split
+    if high - low == 2:
+        job.totals[low + 1] = (
+            job.first_weights[job.gaps[low + 1]] * job.second_weights[job.leaves[low + 1].gap]
+        )
 
 
 def join_products(
     Shape first, const double[::1] first_weights, Shape second, const double[::1] second_weights,
     const int32_t[:, ::1] matchings, int n_threads,
 ):
-    cdef Tree tree = second.tree
-    cdef Py_ssize_t n = tree.n, i, node, top, n_stops = 0
-    cdef double[::1] stop_memory = np.empty(2 * n * sizeof(Stop) // 8)
-    cdef Stop* stops = <Stop*>&stop_memory[0]
-    cdef int32_t[::1] exits = np.full(2 * n - 1, -1, np.int32), entries = np.empty(n, np.int32)
-    cdef const int32_t[::1] tops = path_tops(tree)
-    for i in range(tops.shape[0]):
-        node, top = tops[i], n_stops
-        while node >= n:
-            stops[n_stops] = Stop(top, 0, exits[tops[i]], second_weights[node - n])
-            exits[child_of(tree, node, False)] = n_stops
-            n_stops, node = n_stops + 1, child_of(tree, node, True)
-        stops[n_stops] = Stop(top, 0, exits[tops[i]], 0)
-        exits[node] = n_stops
-        n_stops += 1
-        for node in range(top, n_stops):
-            stops[node].length = n_stops - top
-    for node in range(n):
-        entries[tree.starts[node]] = exits[node]
-
-    tops = path_tops(first.tree)
-    products = np.empty((matchings.shape[0], tops.shape[0]))
+    cdef Py_ssize_t m, at, task, t, low, high, n = first.tree.n, n_matchings = matchings.shape[0]
+    cdef const int32_t[::1] starts = first.larger_first(), places = first.places_in(starts)
+    cdef const int32_t[::1] gaps = first.gaps(starts), other_gaps = second.gaps(second.starts)
+    cdef int32_t[:, :, ::1] leaves = np.empty((n_matchings, n, 2), np.int32)
+    products = np.zeros((n_matchings, n))
     cdef double[:, ::1] totals = products
-    if n * matchings.shape[0] < 1000:
+    if n * n_matchings < 1000:
         n_threads = 1
-    cdef double[:, ::1] gathered = np.zeros((n_threads, n_stops * sizeof(Gathered) // 8 + 16))
-    cdef int32_t[:, ::1] paths = np.empty((n_threads, n + 32), np.int32)
-    cdef bint stopped = False
-    cdef Py_ssize_t task, n_tops = tops.shape[0], n_lanes = min(n // 256 + 1, 64)
-    for task in prange(matchings.shape[0] * n_lanes, nogil=True, num_threads=n_threads,
-                       schedule="dynamic"):
-        i = task % n_lanes
-        while i < n_tops:
-            totals[task // n_lanes, i] = join_path(
-                first.tree, &first_weights[0], tops[i], &matchings[task // n_lanes, 0],
-                &entries[0], stops, <Gathered*>&gathered[threadid(), 0], &paths[threadid(), 0],
+    for m in prange(n_matchings, nogil=True, num_threads=min(n_threads, n_matchings)):
+        for at in range(n):
+            leaves[m, matchings[m, at], 0], leaves[m, at, 1] = places[at], other_gaps[at]
+
+    cdef double[:, ::1] scratch = np.empty((n_threads, 3 * n + 32))
+    cdef const Py_ssize_t[:, ::1] ranges = np.array([[0], [n]], np.intp)
+    cdef Py_ssize_t[::1] splits
+    cdef Joining job
+    # The splits depend on the first tree alone, so all matchings share their ranges.
+    while ranges.shape[1]:
+        splits = np.zeros(ranges.shape[1], np.intp)
+        for task in prange(n_matchings * ranges.shape[1], nogil=True, num_threads=n_threads,
+                           schedule="dynamic"):
+            m, at, t = task // ranges.shape[1], task % ranges.shape[1], threadid()
+            low, high = ranges[0, at], ranges[1, at]
+            job = Joining(
+                &gaps[0], &first_weights[0], &second_weights[0], <Leaf*>&leaves[m, 0, 0],
+                &totals[m, 0], &scratch[t, 0], <Branch*>&scratch[t, high - low],
             )
-            i = i + n_lanes
-        if n > 100_000:
-            check_interrupt(&stopped)
+            if high - low <= SHARED_LEAVES:
+                split_to_leaves(&job, low, high)
+            elif m:
+                split_range(&job, low, high)
+            else:
+                splits[at] = split_range(&job, low, high)
+        lows, middles, highs = np.array([ranges[0], splits, ranges[1]])[:, np.array(splits) > 0]
+        ranges = np.array([np.append(lows, middles), np.append(middles, highs)])
+        PyErr_CheckSignals()
     return products.sum(axis=1)

@@ -5,7 +5,7 @@ class Shape:
     sizes: Array
     starts: Array
     def __init__(self, children: Array) -> None: ...
-    def subtree_maxima(self, values: Array) -> Array: ...
+    def gaps(self, starts: Array) -> Array: ...
 
 def layer_sums(
     first: Shape, second: Shape, matchings: Array, merges: Array, overlap: int, n_threads: int
@@ -15,6 +15,14 @@ def join_products(
     first_weights: Array,
     second: Shape,
     second_weights: Array,
+    matchings: Array,
+    n_threads: int,
+) -> Array: ...
+def shared_clusters(
+    first: Shape,
+    first_counted: Array,
+    second: Shape,
+    second_counted: Array,
     matchings: Array,
     n_threads: int,
 ) -> Array: ...
@@ -30,4 +38,4 @@ def settle_flips(
 
 class BestMatching:
     def __init__(self, first: Shape, second: Shape, matching: Array, overlap: int) -> None: ...
-    def total_after(self, n_first: int, n_second: int) -> float: ...
+    def totals_after(self, merges: Array) -> Array: ...

@@ -9,9 +9,10 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from roughcore._kernels.hashing cimport GOLDEN
 from roughcore._kernels.interrupts cimport check_interrupt
 
 import numpy as np
@@ -52,20 +53,42 @@ cdef class Shape:
         self.tree = Tree(n, &pairs[0, 0], &sizes[0], &starts[0])
         place_nodes(self.tree, NULL, &starts[0])
 
-    def subtree_maxima(self, values):
-        """For each node, the greatest of the values of the nodes below it and itself."""
-        result = np.array(values, dtype=float)
-        cdef double[::1] maxima = result
-        cdef Py_ssize_t merge, n = self.tree.n
-        for merge in range(n - 1):
-            maxima[n + merge] = max(
-                maxima[n + merge],
-                maxima[self.tree.children[2 * merge]], maxima[self.tree.children[2 * merge + 1]],
-            )
+    cdef larger_first(self):
+        """The nodes' starts if the larger child of each stood first."""
+        cdef Tree tree = self.tree
+        cdef uint8_t[::1] flips = np.empty(tree.n, np.uint8)
+        result = np.empty(2 * tree.n - 1, np.int32)
+        cdef int32_t[::1] starts = result
+        cdef Py_ssize_t i
+        for i in range(tree.n - 1):
+            flips[i] = tree.sizes[tree.children[2 * i + 1]] > tree.sizes[tree.children[2 * i]]
+        place_nodes(tree, &flips[0], &starts[0])
+        return result
+
+    cdef places_in(self, const int32_t[::1] starts):
+        """For each position, where its leaf stands under other starts."""
+        result = np.empty(self.tree.n, np.int32)
+        cdef int32_t[::1] places = result
+        cdef Py_ssize_t leaf
+        for leaf in range(self.tree.n):
+            places[self.tree.starts[leaf]] = starts[leaf]
+        return result
+
+    cpdef gaps(self, const int32_t[::1] starts):
+        """For each position, the merge that joins its leaf to the one before; n for the first."""
+        result = np.empty(self.tree.n, np.int32)
+        cdef int32_t[::1] merges = result
+        cdef const int32_t* children = self.tree.children
+        cdef Py_ssize_t merge
+        merges[0] = self.tree.n
+        for merge in range(self.tree.n - 1):
+            merges[max(starts[children[2 * merge]], starts[children[2 * merge + 1]])] = merge
         return result
 
 
 include "layers.pxi"
+include "layer_cells.pxi"
 include "matchings.pxi"
+include "shared_clusters.pxi"
 include "joins.pxi"
 include "rotations.pxi"

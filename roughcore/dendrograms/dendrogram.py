@@ -94,9 +94,7 @@ class Dendrogram:
     @property
     def _gap_merges(self) -> Array:
         """For each position, the merge that joins its leaf to the one on its left."""
-        gaps = np.full(self.n_leaves, self.n_leaves)
-        gaps[self._shape.starts[self._shape.children[:, 1]]] = np.arange(self.n_leaves - 1)
-        return gaps
+        return self._shape.gaps(self._shape.starts)
 
     def _heights(self) -> Array:
         if not self._has_heights:

@@ -8,6 +8,7 @@ import numpy as np
 
 from roughcore._common.arguments import check_choice
 from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.rounds import Pace
 from roughcore._common.types import Array
 from roughcore._kernels.trees import BestMatching, layer_sums
 from roughcore.dendrograms.dendrogram import Dendrogram, Matched, match
@@ -21,7 +22,7 @@ Cut: TypeAlias = str | Iterable[float]
 MEASURES = {"hamming": 0, "rogers_tanimoto": 1}
 """How often the shared objects are taken off the sum of two clusters' sizes."""
 AGGREGATES = ("mean", "min")
-MAX_MATCHED_LEAVES = 20_000
+MAX_MATCHED_LEAVES = 200_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -169,19 +170,20 @@ def _similarities(
         raise ValueError(
             f"best_matching may take quadratic time and is limited to {MAX_MATCHED_LEAVES:,} leaves"
         )
-    first, second, totals = trees.first._shape, trees.second._shape, list[float]()
+    first, second, totals = trees.first._shape, trees.second._shape, np.empty(merges.shape[1])
     matching = BestMatching(first, second, trees.matching()[0], MEASURES[measure])
-    for made in merges.T.tolist():
-        totals.append(matching.total_after(*made))
-        report("layers matched", len(totals), merges.shape[1])
+    for start, stop in Pace(1024).batches(0, len(totals)):
+        totals[start:stop] = matching.totals_after(merges[:, start:stop])
+        report("layers matched", stop, len(totals))
     return np.asarray(totals / (trees.n - merges.min(axis=0)))
 
 
 def _tuples(tree: Dendrogram) -> Array:
     """After each number of merges, the ordered pairs and the ordered triples within clusters."""
     joined, sizes = tree._joined_pairs.astype(float), tree._linkage[:, 3]
-    steps = np.array([2 * joined, 3 * joined * (sizes - 2)])
-    return np.cumsum(np.pad(steps, ((0, 0), (1, 0))), axis=1)
+    steps = np.zeros((2, tree.n_leaves))
+    steps[0, 1:], steps[1, 1:] = 2 * joined, 3 * joined * (sizes - 2)
+    return steps.cumsum(axis=1, out=steps)
 
 
 def _null_moments(n: int, first: Array, second: Array) -> list[Array]:

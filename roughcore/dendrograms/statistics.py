@@ -8,7 +8,7 @@ import numpy as np
 from roughcore._common.arguments import check_choice
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
-from roughcore._kernels.trees import join_products
+from roughcore._kernels.trees import join_products, shared_clusters
 from roughcore.dendrograms import layers
 from roughcore.dendrograms.dendrogram import Dendrogram, Matched, match
 
@@ -64,7 +64,7 @@ def evaluator(
             trees, batch, merges, measure, n_threads
         ).mean(axis=1)
     if statistic == "robinson_foulds":
-        return _unshared_clusters(trees, cut)
+        return _unshared_clusters(trees, cut, n_threads)
     a, b = (
         _standardized(tree, _ranks(tree, cut) if statistic == "bakers_gamma" else tree._heights())
         for tree in (first, second)
@@ -90,27 +90,16 @@ def _standardized(tree: Dendrogram, weights: Array) -> Array:
     return np.asarray(centered / np.sqrt((pairs * centered**2).sum()))
 
 
-def _unshared_clusters(trees: Matched, cut: str) -> Callable[[Array], Array]:
-    """Day's (1985) test: a shared cluster is a range of positions in the other tree too."""
-    first, second, n = trees.first._shape, trees.second._shape, trees.n
-    nodes, other_nodes = (_clusters(tree, cut) for tree in trees[:2])
-    ranges = second.starts[other_nodes].astype(np.int64) * (n + 1) + second.sizes[other_nodes]
-
-    def count(matching: Array) -> int:
-        values = np.zeros(2 * n - 1)
-        values[:n] = matching[first.starts[:n]]
-        high = first.subtree_maxima(values)[nodes]
-        values[:n] = n - values[:n]
-        low = n - first.subtree_maxima(values)[nodes].astype(np.int64)
-        whole = high - low + 1 == first.sizes[nodes]
-        shared = np.intersect1d((low * (n + 1) + first.sizes[nodes])[whole], ranges, True)
-        return len(nodes) + len(other_nodes) - 2 * len(shared)
-
-    return lambda batch: np.array([count(matching) for matching in batch])
+def _unshared_clusters(trees: Matched, cut: str, n_threads: int) -> Callable[[Array], Array]:
+    first, second = trees.first._shape, trees.second._shape
+    a, b = (_is_cluster(tree, cut) for tree in trees[:2])
+    n_clusters = np.count_nonzero(a) + np.count_nonzero(b)
+    return lambda batch: n_clusters - 2 * shared_clusters(first, a, second, b, batch, n_threads)
 
 
-def _clusters(tree: Dendrogram, cut: str) -> Array:
+def _is_cluster(tree: Dendrogram, cut: str) -> Array:
+    """For each merge, whether its cluster lasts to a later layer."""
     n, layer = tree.n_leaves, layers.merges_by_layer(tree, cut)[1:]
     parent_layer = np.zeros(2 * n - 1, dtype=np.intp)
     parent_layer[tree._shape.children] = layer[:, None]
-    return n + np.flatnonzero(parent_layer[n:] > layer)
+    return (parent_layer[n:] > layer).view(np.uint8)

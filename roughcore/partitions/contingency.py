@@ -5,16 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughcore._common.arguments import check_choice
-from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
 from roughcore._kernels.contingency import summarize
-from roughcore.partitions.formulas import (
-    AVERAGES,
-    Margin,
-    PairCounts,
-    expected_k_log_k,
-    information_index,
-)
+from roughcore._kernels.information import AVERAGES, Margin, information
+from roughcore.partitions.formulas import PairCounts
 from roughcore.partitions.labels import encode_pair
 
 
@@ -25,24 +19,19 @@ class Contingency(NamedTuple):
     first: Margin
     second: Margin
 
-    def information(self, index: str, average_method: str, n_threads: int | None) -> float:
+    def information(self, index: str, average_method: str, n_threads: int) -> float:
         check_choice("average_method", average_method, AVERAGES)
-        expected = None
-        if index == "adjusted_mutual_info":
-            expected = expected_k_log_k(self.n, self.first, self.second, resolve_threads(n_threads))
-        entropies = self.first.entropy(self.n), self.second.entropy(self.n)
-        return float(
-            information_index(
-                index, self.pairs, self.n, self.k_log_k, entropies, average_method, expected
-            )
+        n_nested = (self.pairs.first_only == 0) + (self.pairs.second_only == 0)
+        return information(
+            index, average_method, self.first, self.second, self.k_log_k, n_nested, n_threads
         )
 
 
-def from_labels(labels_true: Any, labels_pred: Any, n_threads: int | None) -> Contingency:
+def from_labels(labels_true: Any, labels_pred: Any, n_threads: int) -> Contingency:
     first, second = encode_pair(labels_true, labels_pred)
-    *totals, k_log_k, rows, columns = summarize(first, second, True, resolve_threads(n_threads))
+    *totals, k_log_k, rows, columns = summarize(first, second, True, n_threads)
     pairs = PairCounts.from_totals(len(first), *totals)
-    return Contingency(len(first), pairs, k_log_k, Margin.of(rows), Margin.of(columns))
+    return Contingency(len(first), pairs, k_log_k, rows, columns)
 
 
 def from_table(table: Any) -> Contingency:
@@ -64,21 +53,20 @@ def from_table(table: Any) -> Contingency:
     if counts.sum(dtype=float) > 2**53:
         raise ValueError("contingency counts more than the limit of 2^53 objects")
     rows, columns = (np.bincount(at, counts) for at in cells.coords)
-    everything, first, second = Margin.of(counts), Margin.of(rows), Margin.of(columns)
-    n = int(rows.sum())
-    pairs = PairCounts.from_totals(n, *map(pairs_within, (everything, first, second)))
-    k_log_k: Array = everything.repeats * everything.sizes * np.log(everything.sizes)
-    return Contingency(n, pairs, float(k_log_k.sum()), first, second)
+    n, filled = int(rows.sum()), counts[counts > 0].astype(float)
+    pairs = PairCounts.from_totals(n, *map(_pairs_within, (counts, rows, columns)))
+    first, second = Margin(rows.astype(np.uint64)), Margin(columns.astype(np.uint64))
+    return Contingency(n, pairs, float((filled * np.log(filled)).sum()), first, second)
 
 
-def pairs_within(margin: Margin) -> int:
-    sizes = map(int, margin.sizes)
-    return sum(k * (k - 1) // 2 * m for k, m in zip(sizes, margin.repeats.tolist(), strict=True))
+def _pairs_within(sizes: Array) -> int:
+    distinct, repeats = np.unique(sizes.astype(np.int64), return_counts=True)
+    return sum(
+        k * (k - 1) // 2 * m for k, m in zip(distinct.tolist(), repeats.tolist(), strict=True)
+    )
 
 
-def from_either(
-    labels_true: Any, labels_pred: Any, table: Any, n_threads: int | None
-) -> Contingency:
+def from_either(labels_true: Any, labels_pred: Any, table: Any, n_threads: int) -> Contingency:
     if table is not None:
         return from_table(table)
     if labels_true is None or labels_pred is None:

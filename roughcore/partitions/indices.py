@@ -12,8 +12,9 @@ import numpy as np
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
 from roughcore._kernels.contingency import summarize
-from roughcore.partitions.contingency import from_either, from_labels
-from roughcore.partitions.formulas import INFORMATION_INDICES, PAIR_INDICES, PairCounts
+from roughcore._kernels.information import INDICES as INFORMATION_INDICES
+from roughcore.partitions.contingency import from_either
+from roughcore.partitions.formulas import PAIR_INDICES, PairCounts
 from roughcore.partitions.labels import encode_pair
 
 
@@ -83,12 +84,21 @@ def wallace_index(labels_true: Any, labels_pred: Any, *, n_threads: int | None =
     return float(_pair_index("wallace", labels_true, labels_pred, n_threads))
 
 
+def _information(
+    index: str, labels_true: Any, labels_pred: Any, table: Any, average: str, n_threads: int | None
+) -> float:
+    n_threads = resolve_threads(n_threads)
+    contingency = from_either(labels_true, labels_pred, table, n_threads)
+    return contingency.information(index, average, n_threads)
+
+
 def mutual_info_score(
     labels_true: Any, labels_pred: Any, *, contingency: Any = None, n_threads: int | None = None
 ) -> float:
     """Mutual information in nats. With `contingency`, the labels are not looked at."""
-    table = from_either(labels_true, labels_pred, contingency, n_threads)
-    return table.information("mutual_info", "arithmetic", n_threads)
+    return _information(
+        "mutual_info", labels_true, labels_pred, contingency, "arithmetic", n_threads
+    )
 
 
 def normalized_mutual_info_score(
@@ -99,8 +109,9 @@ def normalized_mutual_info_score(
     n_threads: int | None = None,
 ) -> float:
     """Mutual information over the "arithmetic", "geometric", "min" or "max" of the entropies."""
-    table = from_labels(labels_true, labels_pred, n_threads)
-    return table.information("normalized_mutual_info", average_method, n_threads)
+    return _information(
+        "normalized_mutual_info", labels_true, labels_pred, None, average_method, n_threads
+    )
 
 
 def adjusted_mutual_info_score(
@@ -111,16 +122,18 @@ def adjusted_mutual_info_score(
     n_threads: int | None = None,
 ) -> float:
     """Normalized mutual information, less what chance gives (Vinh et al. 2010)."""
-    table = from_labels(labels_true, labels_pred, n_threads)
-    return table.information("adjusted_mutual_info", average_method, n_threads)
+    return _information(
+        "adjusted_mutual_info", labels_true, labels_pred, None, average_method, n_threads
+    )
 
 
 def variation_of_information(
     labels_true: Any, labels_pred: Any, *, n_threads: int | None = None
 ) -> float:
     """The sum of the two conditional entropies in nats, which is a metric (Meila 2007)."""
-    table = from_labels(labels_true, labels_pred, n_threads)
-    return table.information("variation_of_information", "arithmetic", n_threads)
+    return _information(
+        "variation_of_information", labels_true, labels_pred, None, "arithmetic", n_threads
+    )
 
 
 @dataclass(frozen=True)
@@ -170,9 +183,10 @@ def scores(
     >>> scores(contingency=[[2, 0], [1, 1]]).rand
     0.5
     """
+    n_threads = resolve_threads(n_threads)
     table = from_either(labels_true, labels_pred, contingency, n_threads)
     values = {name: formula(*table.pairs) for name, formula in PAIR_INDICES.items()}
     for name in INFORMATION_INDICES:
         values[name] = table.information(name, average_method, n_threads)
-    n_clusters = int(table.first.repeats.sum()), int(table.second.repeats.sum())
+    n_clusters = table.first.n_clusters, table.second.n_clusters
     return Scores(table.n, n_clusters, table.pairs, **values)

@@ -9,8 +9,9 @@ from roughcore._common.progress import Progress, reporting
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
 from roughcore._kernels.contingency import summarize, summarize_pairs
-from roughcore.partitions import formulas
-from roughcore.partitions.formulas import INFORMATION_INDICES, PAIR_INDICES, Margin, PairCounts
+from roughcore._kernels.information import AVERAGES, information_of_pairs
+from roughcore._kernels.information import INDICES as INFORMATION_INDICES
+from roughcore.partitions.formulas import PAIR_INDICES, PairCounts
 from roughcore.partitions.labels import encode_all
 
 LABELS_PER_CALL = 30_000_000
@@ -40,7 +41,7 @@ def score_matrix(
            [0.5, 0.5, 1. ]])
     """
     check_choice("index", index, (*PAIR_INDICES, *INFORMATION_INDICES))
-    check_choice("average_method", average_method, formulas.AVERAGES)
+    check_choice("average_method", average_method, AVERAGES)
     n_threads, with_logs = resolve_threads(n_threads), index in INFORMATION_INDICES
     named = labelings.items() if hasattr(labelings, "items") else enumerate(labelings)
     roles = {
@@ -53,28 +54,15 @@ def score_matrix(
     n, m = len(codes[0]), len(codes)
     alone = [summarize(labels, np.zeros(n, np.uint8), True, n_threads) for labels in codes]
     within = np.array([summary[1] for summary in alone], dtype=np.uint64)
-    margins = [Margin.of(summary[4]) for summary in alone]
-    entropies = np.array([margin.entropy(n) for margin in margins])
+    margins = [summary[4] for summary in alone]
 
     def scores(first: Array, second: Array, together: Array, k_log_k: Array) -> Any:
-        exact = PairCounts.from_totals(n, together, within[first], within[second])
-        pairs = PairCounts(*np.array(exact, dtype=float))
+        pairs = PairCounts.from_totals(n, together, within[first], within[second])
         if not with_logs:
-            return PAIR_INDICES[index](*pairs)
-        expected = None
-        if index == "adjusted_mutual_info":
-            both = zip(first.tolist(), second.tolist(), strict=True)
-            expected = np.array(
-                [formulas.expected_k_log_k(n, margins[i], margins[j], n_threads) for i, j in both]
-            )
-        return formulas.information_index(
-            index,
-            pairs,
-            n,
-            k_log_k,
-            (entropies[first], entropies[second]),
-            average_method,
-            expected,
+            return PAIR_INDICES[index](*np.array(pairs, dtype=float))
+        n_nested = np.add(pairs.first_only == 0, pairs.second_only == 0, dtype=np.uint8)
+        return information_of_pairs(
+            index, average_method, margins, first, second, k_log_k, n_nested, n_threads
         )
 
     matrix = np.empty((m, m))

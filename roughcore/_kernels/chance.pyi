@@ -1,3 +1,0 @@
-from roughcore._common.types import Array
-
-def expected_cells(rows: Array, columns: Array, n: float, n_threads: int) -> Array: ...
