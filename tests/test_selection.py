@@ -47,6 +47,19 @@ def test_votes_on_many_rows_and_threads():
     np.testing.assert_allclose(np.stack(found, axis=-1), expected, atol=1e-12)
 
 
+@pytest.mark.kernel
+@pytest.mark.parametrize(
+    ("n_classes", "n_labelings", "digits"), [(3, 4, 0), (40, 1, 2), (40, 3, 0)]
+)
+def test_votes_among_many_classes_and_under_many_labelings(n_classes, n_labelings, digits):
+    rng = np.random.default_rng(0)
+    X, units = rng.normal(size=(150, 2)).round(digits), rng.integers(0, 5, 150)
+    labelings = np.array([rng.permutation(150) % n_classes for _ in range(n_labelings)])
+    voters = Voters(rc.DecisionTable(X, labelings[0]), units, 3, labelings)
+    expected = [votes(rc.DecisionTable(X, labels), [0, 1], units) for labels in labelings]
+    np.testing.assert_allclose(np.stack(voters.on_each([[0, 1]]), axis=-1), expected, atol=1e-12)
+
+
 @given(mixed_tables(), generators())
 def test_taking_rows_equals_building_from_them(table, rng):
     some = rng.integers(0, table.n_rows, rng.integers(1, 20))

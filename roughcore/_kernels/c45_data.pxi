@@ -7,6 +7,7 @@ cdef extern from "entries.h" nogil:
 
 cdef enum:
     SLACK = 16
+    RANKED_ROWS = 512
 
 cdef enum:  # a tree's buffers
     WORKSPACE
@@ -93,10 +94,31 @@ cdef inline double value_at(const Attribute* attribute, Py_ssize_t row) noexcept
     return (<const double*>attribute.column.codes)[row]
 
 
-cdef void sort_entries(const Tree* tree, const double* values, uint32_t* entries) noexcept nogil:
-    """Count each row's rank among short keys, and mend the order of close values by insertion.
+cdef void sort_keys(uint32_t* keys, uint32_t* ordered, Py_ssize_t n) noexcept nogil:
+    """A stable sort of signed keys by their three highest bytes. It uses up `keys`."""
+    cdef uint32_t places[3][256]
+    cdef uint32_t place, digit
+    cdef Py_ssize_t i, byte
+    memset(places, 0, sizeof(places))
+    for i in range(n):
+        keys[i] ^= <uint32_t>INT32_MAX + 1
+        for byte in range(3):
+            places[byte][keys[i] >> (8 * byte + 8) & 255] += 1
+    for byte in range(3):
+        place = 0
+        for digit in range(256):
+            places[byte][digit], place = place, place + places[byte][digit]
+        for i in range(n):
+            digit = keys[i] >> (8 * byte + 8) & 255
+            ordered[places[byte][digit]] = keys[i]
+            places[byte][digit] += 1
+        keys, ordered = ordered, keys
 
-    That is quadratic, but for a few hundred rows it vectorizes and beats a sort that branches.
+
+cdef void sort_entries(const Tree* tree, const double* values, uint32_t* entries) noexcept nogil:
+    """Order the rows by short keys, and mend the order of close values by insertion.
+
+    Counting ranks is quadratic, but for a few hundred rows it vectorizes and beats any sort.
     """
     cdef Py_ssize_t i, j, n = tree.n_train, padded = (n + 15) // 16 * 16
     cdef int32_t* keys = <int32_t*>tree.work
@@ -113,11 +135,16 @@ cdef void sort_entries(const Tree* tree, const double* values, uint32_t* entries
         memcpy(&bits, &offset, 4)
         bits = bits ^ ((bits >> 31) & INT32_MAX) if offset == offset else INT32_MAX
         keys[i] = bits & ~row_mask | min(i, row_mask)
-    for i in range(n):
-        rank = 0
-        for j in range(padded):
-            rank += keys[j] < keys[i]
-        entries[rank] = tree.labels[i] << 16 | i
+    if n > RANKED_ROWS:
+        sort_keys(<uint32_t*>keys, entries, n)
+        for i in range(n):
+            entries[i] = tree.labels[entries[i] & row_mask] << 16 | entries[i] & row_mask
+    else:
+        for i in range(n):
+            rank = 0
+            for j in range(padded):
+                rank += keys[j] < keys[i]
+            entries[rank] = tree.labels[i] << 16 | i
     for i in range(1, n):
         entry, j = entries[i], i
         value = values[row_of(entry)]

@@ -206,19 +206,22 @@ cdef void rate_nominal(
 ) noexcept nogil:
     cdef const double* values = tree.values + j * tree.n_train
     cdef double* known_classes = tree.work + 3 * tree.n_train
-    cdef Py_ssize_t i, c, start = 0, n_heavy = 0, n = totals.n_rows
+    cdef Py_ssize_t i, c, label, start = 0, n_heavy = 0, n = totals.n_rows
     cdef double level, weight, known = 0, branch_bits = 0, cell_bits = 0, class_bits = 0
-    memset(known_classes, 0, 8 * totals.n_classes)
+    for c in range(totals.n_classes):
+        known_classes[c], tree.cursors[tree.classes[c]] = 0, c
     while start < n and values[row_of(entries[start])] == values[row_of(entries[start])]:
         level, weight, i = values[row_of(entries[start])], 0, start
         while i < n and values[row_of(entries[i])] == level:
             tree.moved[entries[i] >> 16] += tree.weights[row_of(entries[i])]
             i += 1
-        for c in range(totals.n_classes):
-            weight += tree.moved[tree.classes[c]]
-            known_classes[c] += tree.moved[tree.classes[c]]
-            cell_bits += bits_of(tree, totals, tree.moved[tree.classes[c]])
-            tree.moved[tree.classes[c]] = 0
+        # Visit the level's classes by way of its rows or of all classes, whichever are fewer.
+        for c in range(min(totals.n_classes, i - start)):
+            label = tree.classes[c] if totals.n_classes <= i - start else entries[start + c] >> 16
+            weight += tree.moved[label]
+            known_classes[tree.cursors[label]] += tree.moved[label]
+            cell_bits += bits_of(tree, totals, tree.moved[label])
+            tree.moved[label] = 0
         known, branch_bits, start = known + weight, branch_bits + bits_of(tree, totals, weight), i
         n_heavy += weight >= 2 - TOLERANCE
     for c in range(totals.n_classes):

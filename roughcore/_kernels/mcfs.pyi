@@ -20,8 +20,8 @@ class Forest:
         accuracy_power: float,
         size_power: float,
         by_ratio: bool,
-        with_edges: bool,
-    ) -> tuple[Array, Array, Array, Array]: ...
+        detailed: bool,
+    ) -> tuple[Array, Array, Array]: ...
     def one_tree(
         self, labels: Array, n_classes: int, attributes: Array, train: Array, test: Array
     ) -> tuple[list[tuple[int, float, float, int]], list[int]]: ...

@@ -27,6 +27,7 @@ ONE = 1 << 32
 
 cdef enum:
     N_ANCESTORS = 5
+    SHARED_TREES = 16  # a shared tree repeats the draws of those before it
 
 
 cdef struct Scoring:
@@ -34,9 +35,10 @@ cdef struct Scoring:
     double size_power             # v
     bint by_ratio
     int64_t* credit               # by attribute
-    int64_t* confusion
+    int64_t* n_subsets
     Buffer* edges                 # of (source << 32 | target, weight)
-    bint with_edges
+    Buffer* cells                 # of the confusion matrix, one for each test row
+    bint detailed                 # whether these two are wanted
 
 
 cdef struct Ancestor:
@@ -44,19 +46,23 @@ cdef struct Ancestor:
     double n_rows
 
 
-cdef double test_tree(Tree* tree, const Draw* draw, int64_t* confusion) noexcept nogil:
+cdef double test_tree(Tree* tree, const Draw* draw, const Scoring* scoring) noexcept nogil:
     """The mean recall over the classes that have test rows."""
     cdef Py_ssize_t i, label, predicted, n_met = 0
     cdef int32_t* n_tested = tree.cursors
     cdef int32_t* n_right = tree.offsets
     cdef double recalls = 0
+    cdef int32_t* cells = NULL
+    if scoring.detailed:
+        cells = <int32_t*>append(scoring.cells, 4 * draw.n_test)
     for i in range(draw.n_test):
         n_tested[tree.table_labels[draw.test[i]]] = n_right[tree.table_labels[draw.test[i]]] = 0
     for i in range(draw.n_test):
         label, predicted = tree.table_labels[draw.test[i]], predict(tree, draw.test[i])
         n_tested[label] += 1
         n_right[label] += predicted == label
-        confusion[label * tree.n_classes + predicted] += 1
+        if cells != NULL:
+            cells[i] = label * tree.n_classes + predicted
     for i in range(draw.n_test):
         label = tree.table_labels[draw.test[i]]
         if n_tested[label]:
@@ -84,13 +90,30 @@ cdef void give_credit(
     line[0] = Ancestor(attribute, node.n_rows)
     for i in range(n_ancestors):
         line[i + 1] = ancestors[i]
-        if scoring.with_edges and ancestors[i].attribute != attribute:
+        if scoring.detailed and ancestors[i].attribute != attribute:
             edge = <int64_t*>append(scoring.edges, 16)
             if edge != NULL:
                 edge[0] = ancestors[i].attribute << 32 | attribute
                 edge[1] = llround(score * node.n_rows / ancestors[i].n_rows)
     for i in range(node.first_child, node.first_child + node.n_children):
         give_credit(tree, scoring, i, accuracy, line, min(n_ancestors + 1, N_ANCESTORS))
+
+
+cdef void score_trees(
+    Tree* tree, const Scoring* scoring, Draw draw, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
+    """Of one subset. The trees before `first` are drawn too, as they share its stream."""
+    cdef Py_ssize_t i, size = draw.design.subset_size
+    for i in range(0 if first else size):
+        scoring.n_subsets[draw.attributes[i]] += 1
+    for i in range(last):
+        shuffle(&draw, draw.attributes, size, size)
+        draw_rows(&draw)
+        if i >= first and build_tree(tree, draw.attributes, size, draw.train, draw.n_train):
+            give_credit(
+                tree, scoring, 0, pow(test_tree(tree, &draw, scoring), scoring.accuracy_power),
+                NULL, 0,
+            )
 
 
 cdef additive_logs(Py_ssize_t n):
@@ -114,7 +137,7 @@ cdef class Forest:
 
     cdef Attribute* attributes
     cdef list arrays
-    cdef Buffers memory, scratch, edges
+    cdef Buffers memory, scratch, details
     cdef const double[::1] k_log_k, log2
     cdef const int64_t[::1] fixed_k_log_k
     cdef Py_ssize_t n_attributes, n_rows, most_rows
@@ -124,7 +147,7 @@ cdef class Forest:
         cdef Py_buffer view
         cdef Attribute* attribute
         self.arrays, self.n_attributes, self.most_rows = attributes, len(attributes), most_rows
-        self.memory, self.edges = Buffers(1), Buffers(n_threads)
+        self.memory, self.details = Buffers(1), Buffers(2 * n_threads)
         self.scratch = Buffers(n_threads * (PER_DEPTH + most_rows + 2))
         self.attributes = <Attribute*>reserve(
             &self.memory.items[0], len(attributes) * sizeof(Attribute)
@@ -159,40 +182,36 @@ cdef class Forest:
     def run(
         self, Sampler sampler, const int32_t[::1] labels, Py_ssize_t n_classes, int64_t start,
         int64_t stop, Py_ssize_t n_trees, double accuracy_power, double size_power, bint by_ratio,
-        bint with_edges,
+        bint detailed,
     ):
-        """The sums over these subsets: credit, subsets by attribute, confusion, and loose edges."""
-        cdef int n_threads = min(sampler.n_threads, stop - start)
-        sums = np.zeros((n_threads, 2 * self.n_attributes + n_classes ** 2 + 16), np.int64)
-        cdef int64_t[:, ::1] totals = sums
-        cdef int64_t index
-        cdef Py_ssize_t t, i, _, size = sampler.design.subset_size
-        cdef Draw draw
+        """Over these subsets: credit and subsets by attribute, then loose edges and cells."""
+        # The last subsets are shared out tree by tree, so that no thread is left waiting.
+        cdef int n_threads = min(sampler.n_threads, (stop - start) * n_trees)
+        cdef Py_ssize_t n_shared = min(stop - start, n_threads - 1) * (n_trees <= SHARED_TREES)
+        cdef Py_ssize_t n_whole = stop - start - n_shared
+        sums = np.zeros((n_threads, 2, self.n_attributes + 16), np.int64)
+        cdef int64_t[:, :, ::1] totals = sums
+        cdef Py_ssize_t task, t, first, last, index
         cdef Tree tree
         cdef Scoring scoring
-        for index in prange(start, stop, nogil=True, num_threads=n_threads, schedule="guided"):
-            t = threadid()
-            draw, tree = sampler.start(index, t), self.new_tree(&labels[0], n_classes, t)
+        for task in prange(
+            n_whole + n_shared * n_trees, nogil=True, num_threads=n_threads, schedule="dynamic"
+        ):
+            t, index, first, last = threadid(), task, 0, n_trees
+            if task >= n_whole:
+                index, first = n_whole + (task - n_whole) // n_trees, (task - n_whole) % n_trees
+                last = first + 1
+            tree = self.new_tree(&labels[0], n_classes, t)
             scoring = Scoring(
-                accuracy_power, size_power, by_ratio, &totals[t, 0],
-                &totals[t, 2 * self.n_attributes], &self.edges.items[t], with_edges,
+                accuracy_power, size_power, by_ratio, &totals[t, 0, 0], &totals[t, 1, 0],
+                &self.details.items[2 * t], &self.details.items[2 * t + 1], detailed,
             )
-            for i in range(size):
-                totals[t, self.n_attributes + draw.attributes[i]] += 1
-            for _ in range(n_trees):
-                shuffle(&draw, draw.attributes, size, size)
-                draw_rows(&draw)
-                if build_tree(&tree, draw.attributes, size, draw.train, draw.n_train):
-                    give_credit(
-                        &tree, &scoring, 0,
-                        pow(test_tree(&tree, &draw, scoring.confusion), accuracy_power), NULL, 0,
-                    )
+            score_trees(&tree, &scoring, sampler.start(start + index, t), first, last)
         self.scratch.check()
-        self.edges.check()
-        total, d = sums.sum(axis=0), self.n_attributes
+        self.details.check()
         return (
-            total[:d], total[d:2 * d], total[2 * d:2 * d + n_classes ** 2].reshape(n_classes, -1),
-            self.edges.drain(np.int64).reshape(-1, 2),
+            sums.sum(axis=0)[:, :self.n_attributes].ravel(),
+            self.details.drain(np.int64, 0, 2).reshape(-1, 2), self.details.drain(np.int32, 1, 2),
         )
 
     def one_tree(

@@ -16,7 +16,7 @@ cdef class Sampler:
     ):
         cdef Py_ssize_t n_units = strata.shape[0], n_strata = strata[n_units - 1] + 1
         cdef const int32_t[::1] stratum_starts = np.searchsorted(
-            strata, np.arange(n_strata + 1)
+            strata, np.arange(n_strata + 1, dtype=np.int32)
         ).astype(np.int32)
         self.arrays = unit_starts, strata, stratum_starts
         self.design = Design(
@@ -26,7 +26,7 @@ cdef class Sampler:
         self.n_rows, self.n_threads = len(rows), n_threads
         self.most_rows = min(self.n_rows, n_drawn * rows_per_unit * (n_strata if balanced else 1))
         spare = np.zeros(n_strata + 2 * subset_size + 4 * self.most_rows + 32, np.int32)
-        decks = [np.arange(n_attributes), np.arange(n_units), rows, spare]
+        decks = [np.arange(n_attributes), np.arange(n_units, dtype=np.int32), rows, spare]
         self.scratch = np.tile(np.concatenate(decks, dtype=np.int32), (n_threads, 1))
 
     cdef Draw start(self, int64_t index, Py_ssize_t thread) noexcept nogil:

@@ -17,6 +17,7 @@ from roughcore.table.scaling import Ranges, stack_numbers
 
 LINKAGES = ("average", "complete", "single", "ward", "weighted")
 MAX_ROWS = 20_000
+BATCH_CELLS = 2**20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -99,8 +100,8 @@ def compare_subset(
         )
     n_threads = resolve_threads(n_threads)
     rows = np.sort(rng.choice(table.n_rows, n_rows, replace=False))
-    cells = _coordinates(table, rows)
     is_nominal = np.array(table.kinds) == "nominal"
+    cells = _coordinates(table, rows, is_nominal)
 
     def tree_of(subset: Array) -> Dendrogram:
         distances = _distances(cells[:, subset], is_nominal[subset])
@@ -135,28 +136,28 @@ def compare_subset(
     return SubsetComparison(names, rows, full, reduced, chance, random, table.n_rows)
 
 
-def _coordinates(table: DecisionTable, rows: Array) -> Array:
-    """Column by column, so that a long table is never copied whole."""
-    cells = np.empty((len(rows), table.n_attributes))
-    for position, column in enumerate(table._columns):
-        values = stack_numbers([column], table.n_rows)
-        if column.kind != "nominal":
-            ranges, is_missing = Ranges.of(values, [column.name]), np.isnan(values)
-            if is_missing.any():
-                values[is_missing] = 0 if is_missing.all() else np.median(values[~is_missing])
-            values = (values - ranges.lows) / ranges.divisors
-        cells[:, position] = values[0, rows]
+def _coordinates(table: DecisionTable, rows: Array, is_nominal: Array) -> Array:
+    """A few columns at a time, so that a long table is never copied whole."""
+    cells, step = np.empty((len(rows), table.n_attributes)), BATCH_CELLS // table.n_rows + 1
+    for start in range(0, table.n_attributes, step):
+        part = slice(start, start + step)
+        columns, nominal = table._columns[part], is_nominal[part, None]
+        values = stack_numbers(columns, table.n_rows)
+        ranges, sampled = Ranges.of(values, [column.name for column in columns]), values[:, rows]
+        for j in np.flatnonzero(np.isnan(sampled).any(axis=1)):
+            known = values[j][~np.isnan(values[j])]
+            sampled[j, np.isnan(sampled[j])] = np.median(known) if len(known) else 0
+        scaled = (sampled - ranges.lows[:, None]) / ranges.divisors[:, None]
+        cells[:, part] = np.where(nominal, sampled, scaled).T
     return cells
 
 
 def _distances(cells: Array, is_nominal: Array) -> Array:
     from scipy.spatial.distance import pdist
 
-    squares = np.zeros(len(cells) * (len(cells) - 1) // 2)
-    if not is_nominal.all():
-        squares += pdist(np.compress(~is_nominal, cells, axis=1), "sqeuclidean")
+    squares: Array = pdist(np.compress(~is_nominal, cells, axis=1), "sqeuclidean")
     if is_nominal.any():
-        squares += np.rint(
-            pdist(np.compress(is_nominal, cells, axis=1), "hamming") * is_nominal.sum()
-        )
+        differing = pdist(np.compress(is_nominal, cells, axis=1), "hamming")
+        differing *= is_nominal.sum()
+        squares += np.rint(differing, out=differing)
     return np.sqrt(squares, out=squares)

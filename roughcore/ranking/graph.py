@@ -55,8 +55,9 @@ class Interdependencies:
             positions = {name: position for position, name in enumerate(self._attributes)}
             wanted = find_columns(attributes, positions, "attributes")
             at = np.flatnonzero(np.isin(sources, wanted) & np.isin(targets, wanted))
-        at = at[np.argsort(-weights[at], kind="stable")]
-        at = at if top is None else at[: check_count("top", top)]
+        if top is not None and 0 < check_count("top", top) < len(at):
+            at = at[weights[at] >= np.partition(weights[at], -top)[-top]]
+        at = at[np.argsort(-weights[at], kind="stable")][:top]
         return sources[at], targets[at], weights[at] / ONE
 
     def to_frame(self, attributes: Attributes = None, *, top: int | None = None) -> "pd.DataFrame":
@@ -91,11 +92,12 @@ class Interdependencies:
                     f'<node id="n{node}"><data key="label">{label}</data>'
                     f'<data key="score">{self._scores[node]}</data></node>\n'
                 )
-            for source, target, weight in zip(sources, targets, weights, strict=True):
-                stream.write(
-                    f'<edge source="n{source}" target="n{target}">'
-                    f'<data key="weight">{weight}</data></edge>\n'
-                )
+            edges = zip(sources.tolist(), targets.tolist(), weights.tolist(), strict=True)
+            stream.writelines(
+                f'<edge source="n{source}" target="n{target}">'
+                f'<data key="weight">{weight}</data></edge>\n'
+                for source, target, weight in edges
+            )
             stream.write("</graph>\n</graphml>\n")
 
     def __repr__(self) -> str:

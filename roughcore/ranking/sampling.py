@@ -32,11 +32,16 @@ class Design(NamedTuple):
     def sampler(
         self, n_attributes: int, labels: Array, groups: Array | None, seed: int, n_threads: int
     ) -> Sampler:
-        units = np.arange(len(labels)) if groups is None else groups.astype(np.intp)
-        strata = labels if groups is None else usual_labels(labels, units)
-        numbers = np.empty(len(strata), dtype=np.intp)
-        numbers[np.argsort(strata, kind="stable")] = np.arange(len(strata))
-        sizes, stratum_sizes = np.bincount(numbers[units]), np.bincount(strata)
+        strata = labels if groups is None else usual_labels(labels, groups.astype(np.intp))
+        rows = by_stratum = np.argsort(strata, kind="stable")
+        sizes: Array = np.ones(len(strata), np.int32)
+        stratum_sizes = np.bincount(strata)
+        if groups is not None:
+            numbers = np.empty(len(strata), dtype=groups.dtype)
+            numbers[by_stratum] = np.arange(len(strata))
+            rows, sizes = np.argsort(numbers[groups], kind="stable"), np.bincount(numbers[groups])
+        unit_starts = np.zeros(len(sizes) + 1, np.int32)
+        np.cumsum(sizes, out=unit_starts[1:])
         stratum_sizes = stratum_sizes[stratum_sizes > 0]
         n_drawn = n_in_all = min(len(sizes), self.max_rows)
         if self.balanced:
@@ -50,9 +55,9 @@ class Design(NamedTuple):
             seed=seed,
             n_attributes=n_attributes,
             subset_size=self.subset_size,
-            rows=np.argsort(numbers[units], kind="stable"),
-            unit_starts=np.append(0, np.cumsum(sizes)).astype(np.int32),
-            strata=np.sort(strata).astype(np.int32),
+            rows=rows,
+            unit_starts=unit_starts,
+            strata=strata[by_stratum].astype(np.int32),
             n_drawn=n_drawn,
             balanced=self.balanced,
             rows_per_unit=rows_per_unit,
@@ -73,13 +78,14 @@ def shuffled_labels(labels: Array, groups: Array | None, rng: np.random.Generato
     """Groups of one class swap classes whole. A group of several classes shuffles its own."""
     if groups is None:
         return rng.permutation(labels)
-    by_group = np.argsort(groups, kind="stable")
-    shuffled = np.empty_like(labels)
-    shuffled[by_group] = labels[np.lexsort([rng.random(len(labels)), groups])]
-    own = usual_labels(labels, groups.astype(np.intp)).astype(labels.dtype)
+    own, keys = np.empty(int(groups.max()) + 1, labels.dtype), rng.random(len(labels))
+    own[groups] = labels
     is_pure = np.bincount(groups, labels != own[groups]) == 0
     own[is_pure] = rng.permutation(own[is_pure])
-    return np.where(is_pure[groups], own[groups], shuffled)
+    shuffled, mixed = own[groups], np.flatnonzero(~is_pure[groups])
+    by_group = mixed[np.argsort(groups[mixed], kind="stable")]
+    shuffled[by_group] = labels[mixed[np.lexsort([keys[mixed], groups[mixed]])]]
+    return np.asarray(shuffled)
 
 
 def n_contrasts(n_attributes: int) -> int:

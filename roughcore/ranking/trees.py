@@ -189,12 +189,14 @@ class Trees:
             classes, settings = labels.astype(np.int32), (self.n_trees, *self.scoring, detailed)
 
             def batch(start: int, stop: int) -> Sums:
-                credit, held, confusion, edges = forest.run(
+                sums, edges, cells = forest.run(
                     sampler, classes, self.n_classes, start, stop, *settings
                 )
-                if detailed:
-                    return Sums(np.concatenate([credit, held, confusion.ravel()]), (edges,))
-                return Sums(np.concatenate([credit, held]))
+                if not detailed:
+                    return Sums(sums)
+                counts = np.bincount(cells + len(sums), minlength=len(sums) + self.n_classes**2)
+                counts[: len(sums)] = sums
+                return Sums(counts, (edges,))
 
             return batch
 

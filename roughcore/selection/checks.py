@@ -126,11 +126,10 @@ def _shuffled_accuracies(
 ) -> Array:
     """Of the folds' selections, with the classes shuffled as the groups allow."""
     table = table.select(list(dict.fromkeys(chain(*selections))) or table.attributes[:1])
-    trials = [(table._find(s), np.flatnonzero(fold_of == f)) for f, s in enumerate(selections)]
-    voters, wins, accuracies = Voters(table, fold_of, n_threads), np.empty(table.n_rows), []
-    for _ in range(N_SHUFFLES):
-        voters.relabel(shuffled_labels(table._labels, table._parts.groups, rng))
-        for chosen, held_out in trials:
-            wins[held_out] = voters.on_each([chosen], held_out).wins[0]
-        accuracies.append(voters.mean(wins))
-    return np.array(accuracies)
+    groups = table._parts.groups
+    labelings = np.array([shuffled_labels(table._labels, groups, rng) for _ in range(N_SHUFFLES)])
+    voters, wins = Voters(table, fold_of, n_threads, labelings), np.empty(labelings.shape)
+    for fold, selection in enumerate(selections):
+        held_out = np.flatnonzero(fold_of == fold)
+        wins[:, held_out] = voters.on_each([table._find(selection)], held_out).wins
+    return voters.mean(wins)

@@ -26,7 +26,7 @@ Axes: TypeAlias = Sequence[int] | Array
 
 
 class Votes(NamedTuple):
-    """Of shape (n_trials, n_rows)."""
+    """Of shape (n_trials, n_rows), with a trial for each labeling if there are several."""
 
     wins: Array
     """1 where the row's class won, and a share of that where it tied."""
@@ -39,31 +39,33 @@ class Voters:
 
     Distance is Manhattan, on numbers scaled to a grid from 0 to 1. Different symbols are 1 apart,
     as is a missing value from a known one. All rows as near as the fifth vote, each with the
-    inverse root of its class's size, so that a rare class can win.
+    inverse root of its class's size, so that a rare class can win. `labels` takes the place of the
+    sample's classes; with a labeling in each row, one search for the nearest rows serves them all.
     """
 
-    def __init__(self, sample: DecisionTable, units: Array, n_threads: int) -> None:
+    def __init__(
+        self, sample: DecisionTable, units: Array, n_threads: int, labels: Array | None = None
+    ) -> None:
         if sample.n_attributes > MOST_AXES:
             raise ValueError(
                 f"the table has {sample.n_attributes:,} attributes, and selecting takes at most "
                 f"{MOST_AXES:,}; keep the top of a ranking first"
             )
-        self._nominal = np.array(sample.kinds) == "nominal"
-        self._cells, self._units = _on_grid(sample, self._nominal), units.astype(np.int32)
-        self._n_threads = n_threads
-        self.relabel(sample._labels)
-
-    def relabel(self, labels: Array) -> None:
-        order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
-        self.weights = 1 / (sizes[labels] * np.count_nonzero(sizes))
+        labels = sample._labels if labels is None else labels
+        labelings, nominal = np.atleast_2d(labels), np.array(sample.kinds) == "nominal"
+        sizes = np.array([np.bincount(each, minlength=len(sample.classes)) for each in labelings])
+        in_class = np.take_along_axis(sizes, labelings, axis=1)
+        n_classes = np.count_nonzero(sizes, axis=1, keepdims=True)
+        self.weights = 1 / (in_class * n_classes).reshape(labels.shape)
         """Of the rows, in a mean that counts all classes equally."""
-        self._places = np.argsort(order)
+        order = np.argsort(labelings[0], kind="stable")
+        self._places, self._n_threads = np.argsort(order), n_threads
         self._rows = (
-            self._cells.take(order, axis=1),
-            self._nominal.view(np.uint8),
-            labels[order].astype(np.int32),
-            np.append(0, sizes.cumsum()).astype(np.int32),
-            self._units[order],
+            _on_grid(sample, nominal).take(order, axis=1),
+            nominal.view(np.uint8),
+            np.ascontiguousarray(labelings.T[order], dtype=np.int32),
+            np.append(0, sizes[0].cumsum()).astype(np.int32),
+            units[order].astype(np.int32),
             1 / np.sqrt(np.maximum(sizes, 1)),
         )
 
