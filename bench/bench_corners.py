@@ -15,6 +15,7 @@ from corners import (
     of_comparisons,
     of_interfaces,
     of_neighborhoods,
+    of_plots,
     of_rankings,
     of_rules,
     of_tables,
@@ -30,7 +31,7 @@ LONGEST_PEER = 0.05
 PARTS = (of_tables, of_classical, of_rules, of_neighborhoods, of_balls, of_rankings)
 CASES = {
     name: case
-    for part in (*PARTS, of_comparisons, of_interfaces)
+    for part in (*PARTS, of_comparisons, of_plots, of_interfaces)
     for name, case in part.CASES.items()
 }
 

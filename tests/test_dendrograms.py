@@ -100,6 +100,17 @@ def test_large_trees_equal_scipy_and_single_layers(methods):
         assert alike[k - 1] == pytest.approx(shares.mean(), abs=1e-12)
 
 
+def test_trees_that_are_split_among_threads_equal_scipy():
+    rng = np.random.default_rng(0)
+    a, b = clustered(rng, 4200, "single"), chain(rng.permutation(4200)).astype(float)
+    expected = stats.pearsonr(hierarchy.cophenet(a), hierarchy.cophenet(b)).statistic
+    for trees in ((a, b), (b, a)):
+        options = {"statistic": "cophenetic_correlation", "n_resamples": 3}
+        one, three = (dendrograms.permutation_test(*trees, n_threads=n, **options) for n in (1, 3))
+        assert one.statistic == three.statistic == pytest.approx(expected, abs=1e-12)
+        assert_array_equal(one.null_distribution, three.null_distribution)
+
+
 def test_the_null_moments_are_those_of_all_permutations():
     rng = np.random.default_rng(3)
     a, b = clustered(rng, 6), clustered(rng, 6, "single")

@@ -79,7 +79,7 @@ LOWERED = {
         lambda: dendrograms.Dendrogram(D.linkages[0]),
     ),
     "dendrograms.layers.MAX_MATCHED_LEAVES": (
-        "True` | 20,000",
+        "True` | 200,000",
         lambda: dendrograms.layer_similarity(*D.linkages, best_matching=True),
     ),
     "dendrograms.subsets.MAX_ROWS": (

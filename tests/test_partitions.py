@@ -78,6 +78,15 @@ def test_long_labelings_equal_their_own_table(labels, n_threads, outlier):
     assert found == partitions.scores(*labels, n_threads=1)
 
 
+def test_large_clusters_of_equal_sizes():
+    first = np.repeat(range(6), [3000, 2500, 3000, 10, 2500, 3000])
+    second = np.roll(first, 700)
+    expected = metrics.adjusted_mutual_info_score(first, second)
+    found = partitions.scores(contingency=metrics.cluster.contingency_matrix(first, second))
+    assert found.adjusted_mutual_info == pytest.approx(expected, abs=1e-10)
+    assert found.pairs == partitions.pair_counts(first, second)
+
+
 def test_adjusted_mutual_information_of_many_objects():
     rng = np.random.default_rng(0)
     first = rng.geometric(0.2, 20_000)

@@ -41,6 +41,33 @@ def trees(kind, times, rng):
     return hierarchy.linkage(points, "complete"), hierarchy.linkage(points[:, :4], "ward")
 
 
+def shorter_trees(kind, times, rng):
+    """Matching is quadratic on these: most clusters of a layer have one size, and so they tie."""
+    return shaped_tree(500 * times, kind, 0), shaped_tree(500 * times, kind, 1)
+
+
+def newick_texts(kind, times, rng):
+    def spelled(linkage):
+        n = len(linkage) + 1
+        waiting, parts = [2 * n - 2], []
+        while waiting:
+            if isinstance(node := waiting.pop(), str) or node < n:
+                parts.append(node if isinstance(node, str) else f"leaf{node}:1")
+            else:
+                waiting += ["):1", int(linkage[node - n, 1]), ",", int(linkage[node - n, 0]), "("]
+        return "".join(parts) + ";"
+
+    return tuple(map(spelled, trees(kind, times, rng)))
+
+
+def many_labelings(kind, times, rng):
+    return rng.integers(0, 5, (20 * times, {"tiny": 20, "tall": 2000}[kind]))
+
+
+def counts(kind, times, rng):
+    return rng.poisson(3, {"tiny": (3 * times, 3), "1,000 classes": (100 * times, 1000)}[kind])
+
+
 def sizes(kind, times, rng):
     return {"tiny": 6, "tall": 20_000}[kind] * times
 
@@ -49,6 +76,8 @@ LABELS = inputs(labelings, "tiny", "tall", "1,000 classes", "100,000 symbols", "
 LABELS |= inputs(labelings, "float32", "strided", "strings", "lists")
 SMALL_TREES = inputs(trees, "tiny", "clustered", "duplicates")
 TREES = SMALL_TREES | inputs(trees, "balanced", "chained", "one of each")
+SHORTER_TREES = TREES | inputs(shorter_trees, "balanced")
+TREE_TEXTS = inputs(newick_texts, "tiny", "balanced", "chained")
 SIZES = inputs(sizes, "tiny", "tall")
 
 
@@ -81,6 +110,21 @@ CASES = {
         )
         for index in ("adjusted_rand", "adjusted_mutual_info")
     },
+    **{
+        f"partitions score_matrix of many {index}": Case(
+            inputs(many_labelings, "tiny", "tall"),
+            functools.partial(partitions.score_matrix, index=index),
+            job=lambda labelings: len(labelings) ** 2,
+        )
+        for index in ("wallace", "adjusted_mutual_info")
+    },
+    "partitions mutual_info of a table": Case(
+        inputs(counts, "tiny", "1,000 classes"),
+        lambda table: partitions.mutual_info_score(None, None, contingency=table),
+        {"scikit-learn": lambda table: metrics.mutual_info_score(None, None, contingency=table)},
+    ),
+    "dendrograms compare": on_pair(TREES, dendrograms.compare, n_resamples=0),
+    "dendrograms robinson_foulds of Newick": on_pair(TREE_TEXTS, dendrograms.robinson_foulds),
     "dendrograms Dendrogram": Case(TREES, lambda pair: dendrograms.Dendrogram(pair[0])),
     **{
         f"dendrograms {name}": on_pair(TREES, getattr(dendrograms, name))
@@ -97,7 +141,7 @@ CASES = {
         TREES, dendrograms.layer_similarity, measure="rogers_tanimoto", cut="height"
     ),
     "dendrograms layer_similarity best_matching": on_pair(
-        SMALL_TREES, dendrograms.layer_similarity, best_matching=True
+        SHORTER_TREES, dendrograms.layer_similarity, best_matching=True
     ),
     "dendrograms cophenetic_correlation": on_pair(
         SMALL_TREES,

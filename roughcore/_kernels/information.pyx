@@ -89,6 +89,22 @@ cdef class Margin:
         self.sizes = summed(distinct, n_distinct)
         self.n_clusters = <Py_ssize_t>self.sizes.n_clusters
 
+    def pairs(self):
+        """Within clusters, as an integer of any size."""
+        cdef Size each
+        twice = 0
+        for each in self.sizes.distinct[:self.sizes.n_distinct]:
+            size = int(each.size)
+            twice += size * (size - 1) * int(each.repeats)
+        return twice // 2
+
+    def k_log_k(self):
+        cdef Size each
+        cdef double total = 0
+        for each in self.sizes.distinct[:self.sizes.n_distinct]:
+            total += each.repeats * each.size * log(each.size)
+        return total
+
 
 cdef Sizes summed(Size* distinct, Py_ssize_t n_distinct) noexcept nogil:
     cdef Sizes sizes = Sizes(distinct, n_distinct, 0, 0, 0)

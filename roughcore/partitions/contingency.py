@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughcore._common.arguments import check_choice
-from roughcore._common.types import Array
 from roughcore._kernels.contingency import summarize
 from roughcore._kernels.information import AVERAGES, Margin, information
 from roughcore.partitions.formulas import PairCounts
@@ -38,32 +37,27 @@ def from_table(table: Any) -> Contingency:
     """A dense or SciPy sparse table of counts."""
     from scipy.sparse import coo_array, issparse
 
-    if not issparse(table):
-        table = np.asarray(table)
+    is_sparse = issparse(table)
+    table = table if is_sparse else np.asarray(table)
     if table.ndim != 2 or table.dtype.kind not in "iuf":
         raise ValueError(
             f"contingency must be a table of counts; "
             f"got {table.dtype} values of shape {table.shape}"
         )
-    cells = coo_array(table, dtype=float if table.dtype.kind == "f" else np.int64, copy=True)
-    cells.sum_duplicates()
-    counts = cells.data
-    if not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
+    is_float = table.dtype.kind == "f"
+    if is_sparse:
+        table = coo_array(table, dtype=float if is_float else np.int64).tocsr()
+    counts = table.data if is_sparse else table.ravel("K")
+    if counts.min(initial=0) < 0 or (
+        is_float and not (np.isfinite(counts) & (counts == np.floor(counts))).all()
+    ):
         raise ValueError("contingency must hold whole counts that are not negative")
-    if counts.sum(dtype=float) > 2**53:
+    rows, columns = (table.sum(axis=axis, dtype=float) for axis in (1, 0))
+    if (n := rows.sum()) > 2**53:
         raise ValueError("contingency counts more than the limit of 2^53 objects")
-    rows, columns = (np.bincount(at, counts) for at in cells.coords)
-    n, filled = int(rows.sum()), counts[counts > 0].astype(float)
-    pairs = PairCounts.from_totals(n, *map(_pairs_within, (counts, rows, columns)))
-    first, second = Margin(rows.astype(np.uint64)), Margin(columns.astype(np.uint64))
-    return Contingency(n, pairs, float((filled * np.log(filled)).sum()), first, second)
-
-
-def _pairs_within(sizes: Array) -> int:
-    distinct, repeats = np.unique(sizes.astype(np.int64), return_counts=True)
-    return sum(
-        k * (k - 1) // 2 * m for k, m in zip(distinct.tolist(), repeats.tolist(), strict=True)
-    )
+    cells, first, second = (Margin(sizes.astype(np.uint64)) for sizes in (counts, rows, columns))
+    pairs = PairCounts.from_totals(int(n), cells.pairs(), first.pairs(), second.pairs())
+    return Contingency(int(n), pairs, cells.k_log_k(), first, second)
 
 
 def from_either(labels_true: Any, labels_pred: Any, table: Any, n_threads: int) -> Contingency:
