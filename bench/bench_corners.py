@@ -26,6 +26,7 @@ SHORTEST_RATED = 20e-6
 SHORTEST_THREADED = 0.1
 LONGEST_PEER = 0.05
 """A peer that takes longer on the small input is not run on the large one."""
+LONGEST_REFERENCE = 0.005
 
 
 PARTS = (of_tables, of_classical, of_rules, of_neighborhoods, of_balls, of_rankings)
@@ -72,10 +73,12 @@ def measure(case, kind):
 
 
 def ratio_to_reference(case):
-    """On the smallest input: the reference would take hours on the others."""
+    """On a tiny input: the reference would take hours on the others."""
     if case.reference is None or "tiny" not in case.kinds:
         return ""
     argument = case.kinds["tiny"](1)
+    if seconds(case.reference, argument) < LONGEST_REFERENCE:
+        argument = case.kinds["tiny"](10)
     return f"{seconds(case.reference, argument) / seconds(case.call, argument):,.0f}x"
 
 

@@ -89,6 +89,13 @@ def test_mcfs_of_long_tables_equals_the_reference(n_rows, dtype):
     assert expected.any()
 
 
+@pytest.mark.parametrize(("n", "dtype"), [(5, "u1"), (4097, "u2"), (8192, "f4"), (150_000, "f8")])
+def test_shuffles_are_numpys(n, dtype):
+    values, ours, theirs = np.arange(n).astype(dtype), *map(np.random.default_rng, (n, n))
+    for _ in range(3):
+        assert_array_equal(sampling.permuted(values, ours), theirs.permutation(values))
+
+
 @pytest.mark.kernel
 @settings(max_examples=30)
 @given(

@@ -6,7 +6,7 @@ from bench_ranking import scikit_learn_loop
 import roughcore as rc
 from corners.case import Case, on_table
 from corners.inputs import FOLDER, TABLES, inputs, only, tables
-from roughcore import ranking
+from roughcore import ranking, reference
 
 N_SUBSETS = 40
 
@@ -38,16 +38,22 @@ SCORES = inputs(scores, "tiny", "wide")
 UNCHECKED = only(TABLES, "tiny", "tall", "1,000 classes", "missing", "strings")
 
 
-def mcfs(peers=None, **options):
-    return on_table(GROUPED, ranking.mcfs, peers, **options)
+def mcfs(peers=None, reference=None, **options):
+    return on_table(GROUPED, ranking.mcfs, peers, **options)._replace(reference=reference)
 
 
 def random_reducts(**options):
-    return on_table(GROUPED, ranking.random_reducts, **options)
+    """The reference has no cutoffs and no supervised cuts."""
+    return on_table(GROUPED, ranking.random_reducts, **options)._replace(reference=None)
 
 
 CASES = {
-    "ranking mcfs": mcfs({"scikit-learn": tree_loop}, n_subsets=N_SUBSETS, cutoff=None),
+    "ranking mcfs": mcfs(
+        {"scikit-learn": tree_loop},
+        lambda d: reference.ranking.mcfs(d.table, n_subsets=N_SUBSETS, subset_size=2),
+        n_subsets=N_SUBSETS,
+        cutoff=None,
+    ),
     "ranking mcfs contrast": mcfs(n_subsets=20, cutoff="contrast", balance=True),
     "ranking mcfs permutation": mcfs(n_subsets=4, n_trees=1, node_score="gain", normalize=False),
     "ranking random_reducts": random_reducts(n_subsets=200, n_permutations=19),

@@ -3,7 +3,34 @@
 A draw costs only the size of what is drawn, however large the table.
 """
 
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+
 import numpy as np
+
+ctypedef fused Card:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+
+def shuffle_down(Card[::1] cards, uint32_t last, const uint32_t[::1] words):
+    """Fisher and Yates's steps from `last` down, for at most `last` words. Returns the new last.
+
+    A word is masked, and rejected if it is still too large. That would be a branch which no
+    processor predicts, so a rejected word swaps a card with itself.
+    """
+    cdef uint32_t drawn, other, mask = 0xFFFFFFFFu
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(words.shape[0]):
+            while mask >> 1 >= last:
+                mask >>= 1
+            drawn = words[i] & mask
+            other = min(drawn, last)
+            cards[last], cards[other] = cards[other], cards[last]
+            last -= drawn == other
+    return last
 
 
 cdef class Sampler:

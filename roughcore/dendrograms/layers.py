@@ -1,6 +1,6 @@
 """Comparing two trees layer by layer. Layer k is the partition after k merges."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -148,24 +148,29 @@ def merges_by_layer(tree: Dendrogram, cut: str) -> Array:
 
 
 def mean_similarities(
-    trees: Matched, matchings: Array, merges: Array, measure: str, n_threads: int
-) -> Array:
-    """The mean over objects, of shape (n_matchings, n_layers)."""
-    overlap = MEASURES[measure]
-    sums = layer_sums(
-        trees.first._shape, trees.second._shape, matchings, merges, overlap, n_threads
-    )
+    trees: Matched, merges: Array, measure: str, n_threads: int
+) -> Callable[[Array], Array]:
+    """From matchings to the mean over objects, of shape (n_matchings, n_layers)."""
+    first, second, overlap = trees.first._shape, trees.second._shape, MEASURES[measure]
     # Where the squares of the cells are those of both margins, the layers are equal: exactly 1.
-    margins = [_tuples(tree)[0, at] + trees.n for tree, at in zip(trees[:2], merges, strict=True)]
-    equal = (sums[0] == margins[0]) & (sums[0] == margins[1])
-    return np.where(equal, 1.0, sums[1] * (2 - overlap) / trees.n)
+    a, b = (_tuples(tree)[0, at] + trees.n for tree, at in zip(trees[:2], merges, strict=True))
+    if_equal = np.where(a == b, a, np.nan)
+
+    def under(matchings: Array) -> Array:
+        squares, means = layer_sums(first, second, matchings, merges, overlap, n_threads)
+        means *= 2 - overlap
+        means /= trees.n
+        means[squares == if_equal] = 1
+        return np.asarray(means)
+
+    return under
 
 
 def _similarities(
     trees: Matched, merges: Array, measure: str, best_matching: bool, report: Report
 ) -> Array:
     if not best_matching:
-        return mean_similarities(trees, trees.matching(), merges, measure, 1)[0]  # type: ignore[no-any-return]
+        return mean_similarities(trees, merges, measure, 1)(trees.matching())[0]  # type: ignore[no-any-return]
     if trees.n > MAX_MATCHED_LEAVES:
         raise ValueError(
             f"best_matching may take quadratic time and is limited to {MAX_MATCHED_LEAVES:,} leaves"

@@ -61,7 +61,8 @@ def permutation_test(
     trees, rng, n_threads = match(A, B), random_generator(random_state), resolve_threads(n_threads)
     evaluate = evaluator(statistic, trees, measure, cut, n_threads)
     observed, null = float(evaluate(trees.matching())[0]), np.empty(n_resamples)
-    step, positions = max(LEAVES_PER_CALL // trees.n, n_threads), np.arange(trees.n, dtype=np.int32)
+    step = max(LEAVES_PER_CALL // trees.n // n_threads, 1) * n_threads
+    positions = np.arange(trees.n, dtype=np.int32)
     with reporting(progress) as report:
         for start in range(0, n_resamples, step):
             batch = np.tile(positions, (min(step, n_resamples - start), 1))

@@ -59,10 +59,10 @@ def evaluator(
     cut = trees.layering(cut)
     first, second, _ = trees
     if statistic == "layer_similarity":
-        merges = layers.schedule(trees, cut, 1)
-        return lambda batch: layers.mean_similarities(
-            trees, batch, merges, measure, n_threads
-        ).mean(axis=1)
+        by_layer = layers.mean_similarities(
+            trees, layers.schedule(trees, cut, 1), measure, n_threads
+        )
+        return lambda batch: by_layer(batch).mean(axis=1)
     if statistic == "robinson_foulds":
         return _unshared_clusters(trees, cut, n_threads)
     a, b = (

@@ -7,7 +7,7 @@ import numpy as np
 from roughcore._common.arguments import check_count
 from roughcore._common.types import Array
 from roughcore._common.wording import quoted
-from roughcore._kernels.sampling import Sampler
+from roughcore._kernels.sampling import Sampler, shuffle_down
 from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
 
@@ -19,6 +19,8 @@ ENOUGH_BALANCED = 6
 LEAST_BALANCED = 3
 """It keeps this many even where the rows of a subtable do not allow for them."""
 MAX_SUBSETS = 10**9
+LONG_DECK = 2048
+WORDS_AT_ONCE = 2**16
 
 
 class Design(NamedTuple):
@@ -74,10 +76,20 @@ def usual_labels(labels: Array, groups: Array) -> Array:
     return np.asarray(cells[np.diff(cells // n_labels, prepend=-1) > 0] % n_labels)
 
 
+def permuted(values: Array, rng: np.random.Generator) -> Array:
+    """As `rng.permutation`, which would take most of the time of a cutoff on a tall table."""
+    shuffled, last = values.copy(), len(values) - 1
+    while last > LONG_DECK:
+        words = rng.integers(2**32, size=min(last, WORDS_AT_ONCE), dtype=np.uint32)
+        last = shuffle_down(shuffled.view(f"u{values.itemsize}"), last, words)
+    rng.shuffle(shuffled[: last + 1])
+    return shuffled
+
+
 def shuffled_labels(labels: Array, groups: Array | None, rng: np.random.Generator) -> Array:
     """Groups of one class swap classes whole. A group of several classes shuffles its own."""
     if groups is None:
-        return rng.permutation(labels)
+        return permuted(labels, rng)
     own, keys = np.empty(int(groups.max()) + 1, labels.dtype), rng.random(len(labels))
     own[groups] = labels
     is_pure = np.bincount(groups, labels != own[groups]) == 0
@@ -96,14 +108,15 @@ def contrasts(table: DecisionTable, rng: np.random.Generator) -> list[Column]:
     """Shuffled copies of some columns. The values of a group move together."""
     groups, d, copies = table._parts.groups, len(table._columns), []
     for position in rng.choice(d, n_contrasts(d), replace=False):
+        column = table._columns[position]
         if groups is None:
-            rows = rng.permutation(table.n_rows)
+            data = permuted(column.data, rng)
         else:
             rows = np.empty(table.n_rows, dtype=np.intp)
             places = rng.permutation(int(groups.max()) + 1)
             rows[np.argsort(groups, kind="stable")] = np.argsort(places[groups], kind="stable")
-        column = table._columns[position]
-        copies.append(column._replace(data=column.data[rows]))
+            data = column.data[rows]
+        copies.append(column._replace(data=data))
     return copies
 
 
