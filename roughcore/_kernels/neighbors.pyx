@@ -51,6 +51,7 @@ cdef class PointTree:
     cdef Tree tree
     cdef Buffers memory
     cdef Py_ssize_t n_kept
+    cdef double[::1] values
     cdef object kept_alive
     cdef MetricNumber metric
     cdef int n_threads
@@ -122,7 +123,9 @@ cdef class PointTree:
             if tree.top and tree.n_items[tree.top + 1] == 1:
                 break
             tree.top += 1
-        tree.values = <double*>self.keep(8 * tree.n_items[1] * tree.width * SHORTS)
+        # From NumPy, which asks for large pages: faults on small ones cost more than the copy.
+        self.values = np.empty(tree.n_items[1] * tree.width * SHORTS + 8)
+        tree.values = <double*>((<size_t>&self.values[0] + 63) // 64 * 64)
         tree.labels = <int32_t*>self.keep(4 * tree.n_items[1] * SHORTS)
         tree.pooled = <int32_t*>self.keep(4 * n if least_apart else 0)
         tree.keys = <Key*>self.keep((tree.n_items[1] + 1) * sizeof(Key))
