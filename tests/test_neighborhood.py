@@ -137,6 +137,7 @@ def test_long_profiles_take_several_passes(examples, monkeypatch):
     assert both_profiles() == whole
 
 
+@pytest.mark.kernel
 @given(mixed_tables(15), RADII, SPACES, st.data())
 def test_measures_and_significance(table, radius, options, data):
     names, options = data.draw(subsets(table)), options | {"radius": radius}

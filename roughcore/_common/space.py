@@ -113,12 +113,14 @@ class Space:
         return search
 
     def around_each_row(
-        self, axes: Sequence[int], radius: float, wanted: Mask | None = None
+        self, axes: Sequence[int], radius: float, wanted: Mask | None = None, n_extras: int = 0
     ) -> "Search":
         """Queries in which duplicates stay apart, since another axis may part them."""
         tree = self.tree(axes, radius)
         positions = np.arange(self.n_rows) if wanted is None else np.flatnonzero(wanted[tree.rows])
-        search = self.around_positions(tree, radius, positions.astype(np.int32))
+        search = Search(
+            self, tree, [len(axes)], [radius], positions.astype(np.int32), None, n_extras
+        )
         search.weights = np.ones(len(positions), np.int32)
         return search
 
@@ -126,12 +128,6 @@ class Space:
         """Queries whose first stage spares each pair's greatest gap, and whose second does not."""
         tree = self.tree(axes, radius)
         return Search.of_rows(self, tree, [len(axes)] * 2, [radius] * 2, None, spares_a_gap=True)
-
-    def around_positions(
-        self, tree: PointTree, radius: float, positions: Array, n_extras: int = 0
-    ) -> "Search":
-        """Queries for some positions in the tree's order of rows, which may try extra axes."""
-        return Search(self, tree, [tree.width], [radius], positions, n_extras=n_extras)
 
     def around_centers(self, tree: PointTree, centers: Array, radii: Array) -> "Search":
         """Queries for centers within the ranges of all axes, which must be plain."""
@@ -166,7 +162,7 @@ class Search:
         )
         self._n_queries = len(radii if positions is None else positions)
         self._most_steps = space.n_rows * (tree.width + 4 * n_extras + 4 * len(widths))
-        self.width, self.spares_a_gap = tree.width, spares_a_gap
+        self.width, self.spares_a_gap, self._n_extras = tree.width, spares_a_gap, n_extras
 
     @classmethod
     def of_rows(
@@ -184,6 +180,10 @@ class Search:
         search = cls(space, tree, widths, radii, positions, spares_a_gap=spares_a_gap)
         search.places, search.weights = places if wanted is None else places[wanted], weights
         return search
+
+    @property
+    def radius(self) -> float:
+        return float(self._radii[0])
 
     def _run(self, method: Callable[..., None], report: Report, *outputs: object) -> None:
         for start, stop in rounds(self._n_queries, self._most_steps, report, "neighborhoods"):
@@ -207,7 +207,9 @@ class Search:
         step, stages = self._n_queries // n_samples + 1, slice(1 + self.spares_a_gap)
         widths, radii = self._widths[stages].tolist(), self._radii[stages]
         some = self._positions[step // 2 :: step].copy()
-        return Search(self._space, self._tree, widths, radii, some, None, 0, self.spares_a_gap)
+        return Search(
+            self._space, self._tree, widths, radii, some, None, self._n_extras, self.spares_a_gap
+        )
 
     def estimate_pairs(
         self, n_samples: int = N_SAMPLES, *, enemies_only: bool = False
@@ -227,11 +229,17 @@ class Search:
         self._run(self._queries.nearest, report, distances, enemies_only)
         return distances
 
-    def nearest_with_each(self, values: Array, kinds: Array, bounds: Array) -> Array:
-        """Lower `bounds` as the kernel does, and say how many points each query had to try."""
+    def nearest_with_each(self, values: Array, kinds: Array, ceilings: Array) -> tuple[Array, int]:
+        """The least distance to another label with each column of `values` added, to a ceiling.
+
+        `values` and `ceilings` are by row. Also gives the number of pairs that had to be tried.
+        """
+        found = np.empty((self._n_queries, len(kinds)))
         n_tried = np.empty(self._n_queries, np.int64)
-        self._run(self._queries.nearest_with_each, silent, values, kinds, bounds, n_tried)
-        return n_tried
+        ceilings = ceilings[self._tree.rows[self._positions]]
+        self._run(self._queries.nearest_with_each, silent, values, kinds, ceilings, found, n_tried)
+        is_squared = self._space.metric == "euclidean"
+        return np.sqrt(found, out=found) if is_squared else found, int(n_tried.sum())
 
     def census(self, report: Report = silent) -> list[Census]:
         """One for each stage."""
@@ -252,14 +260,14 @@ class Search:
         batches = rounds(self._n_queries, 8 * self._most_steps, silent, "")
         return flips if all(flips.find(*batch, enemies_only) for batch in batches) else None
 
-    def lists(self, report: Report = silent, slots: Array | None = None) -> tuple[Array, Array]:
-        """Where each list of neighbors starts, and their rows. `slots` reorders the queries."""
+    def lists(self, report: Report = silent, *, by_row: bool = False) -> tuple[Array, Array]:
+        """Where each list of neighbors starts, and their rows. `by_row` needs all rows to ask."""
         receipts = np.empty((self._n_queries, 2), np.int64)
         self._run(self._queries.store, report, receipts)
         starts = np.zeros(self._n_queries + 1, np.int64)
-        starts[1:][slice(None) if slots is None else slots] = receipts[:, 0]
+        starts[1:][self._tree.rows if by_row else slice(None)] = receipts[:, 0]
         starts.cumsum(out=starts)
         rows = np.empty(starts[-1], np.int32)
-        offsets = starts if slots is None else starts.take(slots)
+        offsets = starts.take(self._tree.rows) if by_row else starts
         self._run(self._queries.write, silent, receipts, offsets, rows)
         return starts, rows

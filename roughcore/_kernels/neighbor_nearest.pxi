@@ -107,8 +107,7 @@ cdef void try_all(
 
 
 cdef inline double* bounds_of(const Search* search, const Walker* walker, int probe) noexcept nogil:
-    cdef Py_ssize_t row = search.tree.rows[search.positions[walker.queries[probe]]]
-    return search.extras.bounds + row * search.extras.width
+    return search.extras.bounds + walker.queries[probe] * search.extras.width
 
 
 cdef inline double greatest_of(const double* bounds, Py_ssize_t n) noexcept nogil:
@@ -125,6 +124,15 @@ cdef inline double greatest_of(const double* bounds, Py_ssize_t n) noexcept nogi
 cdef inline void shrink_to_bounds(const Search* search, Walker* walker, int probe) noexcept nogil:
     walker.farthest[probe] = greatest_of(bounds_of(search, walker, probe), search.extras.width)
     shrink_reach(search, walker, probe, distance_of(search.metric, walker.farthest[probe]), True)
+
+
+cdef inline void start_bounds(const Search* search, Walker* walker, int probe) noexcept nogil:
+    cdef double* bounds = bounds_of(search, walker, probe)
+    cdef double total = joined(search.metric, 0, search.extras.ceilings[walker.queries[probe]])
+    cdef Py_ssize_t a
+    for a in range(search.extras.width):
+        bounds[a] = total
+    shrink_to_bounds(search, walker, probe)
 
 
 cdef void lower_bounds(

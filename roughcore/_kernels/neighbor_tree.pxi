@@ -151,7 +151,7 @@ cdef void select(uint64_t* keys, Py_ssize_t n, Py_ssize_t rank) noexcept nogil:
 cdef Py_ssize_t around_ties(
     uint64_t* keys, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t stop
 ) noexcept nogil:
-    """Move a split that parts many equal cells to one side of them, or it would rule nothing out."""
+    """A split among many equal cells would rule nothing out, so move it to one side of them."""
     cdef uint64_t cell = 0
     cdef Py_ssize_t i, before = start, after = middle, least = (stop - start) // 16 + 1
     for i in range(start, middle):

@@ -262,7 +262,7 @@ cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query)
     if search.goal == NEAREST_HIT:
         shrink_reach(search, walker, probe, search.radii[0], True)
     elif search.goal == NEAREST_WITH_EACH:
-        shrink_to_bounds(search, walker, probe)
+        start_bounds(search, walker, probe)
 
 
 cdef inline void walk_with(

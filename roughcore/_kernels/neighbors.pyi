@@ -39,7 +39,14 @@ class Queries:
     def find_enemy(self, start: int, stop: int, counts: Array) -> None: ...
     def nearest(self, start: int, stop: int, distances: Array, enemies_only: bool) -> None: ...
     def nearest_with_each(
-        self, start: int, stop: int, values: Array, kinds: Array, bounds: Array, n_tried: Array
+        self,
+        start: int,
+        stop: int,
+        values: Array,
+        kinds: Array,
+        ceilings: Array,
+        bounds: Array,
+        n_tried: Array,
     ) -> None: ...
     def store(self, start: int, stop: int, receipts: Array) -> None: ...
     def write(

@@ -305,18 +305,21 @@ cdef class Queries:
         Py_ssize_t stop,
         const double[:, ::1] values,
         const uint8_t[::1] kinds,
+        const double[::1] ceilings,
         double[:, ::1] bounds,
         int64_t[::1] n_tried,
     ):
-        """Lower each bound to the least distance to an enemy, with that column of `values` added.
+        """Each query's least distance to an enemy with each column of `values` added.
 
-        Both have a row for each row of the table. Euclidean bounds are squared.
+        It is at most the query's ceiling, and squared if Euclidean.
         """
         cdef Py_ssize_t a
         cdef double[::1] aparts = np.empty(kinds.shape[0])
         for a in range(kinds.shape[0]):
             aparts[a] = apart_from(<Kind>kinds[a])
-        self.search.extras = Extras(kinds.shape[0], &values[0, 0], &aparts[0], &bounds[0, 0])
+        self.search.extras = Extras(
+            kinds.shape[0], &values[0, 0], &aparts[0], &ceilings[0], &bounds[0, 0]
+        )
         cdef Output out = output_to(&n_tried[0])
         self.run(NEAREST_WITH_EACH, True, start, stop, use_n_hits, &out)
 

@@ -42,6 +42,7 @@ class _Dependency:
         self._ceilings = margins(space, space.all, radius, None, report)
         self._goal = (1 - epsilon) * (1 - TIE) * self._ceilings.sum()
         self._recent: tuple[list[int], Array] = ([], np.zeros(space.n_rows))
+        self._batches: dict[int, tuple[int, Array, Array]] = {}
 
     def _margins(self, axes: Sequence[int]) -> Array:
         """Extending the previous list spares the rows that had reached their ceiling."""
@@ -83,36 +84,38 @@ class _Dependency:
         One walk of the tree of `axes` serves a batch of candidates, unless a sample shows that it
         would try too many pairs. Then each gets a tree of its own.
         """
-        space, sums = self._space, list[float]()
-        tree = space.tree(axes, self._radius)
-        positions = np.flatnonzero(waiting[tree.rows]).astype(np.int32)
-        is_squared = space.metric == "euclidean"
+        space, sums, n_waiting = self._space, list[float](), np.count_nonzero(waiting)
         per_batch = max(BATCH, CELLS_PER_BATCH // space.n_rows // VECTOR * VECTOR)
-        for start in range(0, len(candidates), per_batch):
-            batch = candidates[start : start + per_batch]
-            padded = np.resize(batch, -(-len(batch) // VECTOR) * VECTOR)
-            values = np.ascontiguousarray(space.points.values[padded].T)
-            bounds = np.empty_like(values)
-            bounds[:] = (self._ceilings**2 if is_squared else self._ceilings)[:, None]
-            extras = values, space.points.kinds[padded], bounds
+        search = space.around_each_row(axes, self._radius, waiting, min(per_batch, len(candidates)))
+        settled = self._ceilings[~waiting].sum()
+        for batch in np.split(candidates, np.flatnonzero(np.diff(candidates // per_batch)) + 1):
+            values, kinds = self._by_row(batch, batch[0] // per_batch)
             is_shared = space.n_rows <= FEW_ROWS
             if not is_shared:
-                sample = positions[:: -(-len(positions) // N_SAMPLES)].copy()
-                search = space.around_positions(tree, self._radius, sample, len(padded))
-                n_pairs = search.nearest_with_each(*extras).mean() * len(positions)
-                tree_steps = len(batch) * TREE_STEPS * (space.n_rows + len(positions))
-                is_shared = n_pairs * (PAIR_STEPS + len(padded)) < tree_steps
+                found, n_pairs = search.sample(N_SAMPLES).nearest_with_each(
+                    values, kinds, self._ceilings
+                )
+                tree_steps = len(batch) * TREE_STEPS * (space.n_rows + n_waiting)
+                is_shared = (
+                    n_pairs * n_waiting / len(found) * (PAIR_STEPS + len(kinds)) < tree_steps
+                )
             if is_shared:
-                search = space.around_positions(tree, self._radius, positions, len(padded))
-                search.nearest_with_each(*extras)
-                found = np.sqrt(bounds, out=bounds) if is_squared else bounds
-                sums += found.sum(axis=0)[: len(batch)].tolist()
+                found, _ = search.nearest_with_each(values, kinds, self._ceilings)
+                sums += (settled + found.sum(axis=0)[: len(batch)]).tolist()
                 self._report("attributes tried", len(sums), len(candidates))
                 continue
             for candidate in batch.tolist():
                 sums.append(self._search([*axes, candidate], waiting).sum())
                 self._report("attributes tried", len(sums), len(candidates))
         return np.array(sums)
+
+    def _by_row(self, batch: Array, number: int) -> tuple[Array, Array]:
+        """The values and kinds of a batch, in whole vectors. A step changes only one batch."""
+        if number not in self._batches or self._batches[number][0] != len(batch):
+            padded, points = np.resize(batch, -(-len(batch) // VECTOR) * VECTOR), self._space.points
+            values = np.ascontiguousarray(points.values[padded].T)
+            self._batches[number] = len(batch), values, points.kinds[padded]
+        return self._batches[number][1:]
 
 
 def fuzzy_reduct(

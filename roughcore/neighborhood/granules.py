@@ -64,8 +64,7 @@ def neighborhoods(
 
     space = Geometry.unlabelled(table, attributes, metric, scale, n_threads)
     n, reach = space.n_rows, space.reach(radius)
-    tree = space.tree(space.all, reach)
-    search = space.around_positions(tree, reach, np.arange(n, dtype=np.int32))
+    search = space.around_each_row(space.all, reach)
     if BYTES_PER_PAIR * n * n > ALWAYS_FITS:
         (n_pairs,) = search.estimate_pairs(min(n // ROWS_PER_SAMPLE, MOST_SAMPLES))
         check_fits(
@@ -74,7 +73,7 @@ def neighborhoods(
             "use a smaller radius, or class_counts, which stores no pair",
         )
     with reporting(progress) as report:
-        starts, rows = search.lists(report, tree.rows)
+        starts, rows = search.lists(report, by_row=True)
     index_type: Any = np.int32 if len(rows) < 2**31 else np.int64
     indices = rows.astype(index_type, copy=False), starts.astype(index_type, copy=False)
     matrix: csr_array[np.bool_] = csr_array((np.ones(len(rows), bool), *indices), shape=(n, n))

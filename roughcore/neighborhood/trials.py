@@ -76,7 +76,7 @@ class Trials:
         values, kinds, _, spans = self._space.points
         widest = np.where(kinds == NOMINAL, 1, np.maximum(spans, kinds != PLAIN))[axes]
         greatest_gap = math.inf if search.spares_a_gap else widest.max(initial=0)
-        most_pairs = self._most_pairs(search, len(axes), enemies_only)
+        most_pairs = self._most_pairs(search, len(axes), greatest_gap, enemies_only)
         tallies = np.empty((1, len(search.weights), self._n_fields), np.int64)
         if not (flips := search.flips(tallies[0], greatest_gap, most_pairs, enemies_only)):
             return None
@@ -92,7 +92,9 @@ class Trials:
             )
         return Sums(fields, self._space.n_rows)
 
-    def _most_pairs(self, search: Search, n_trials: int, enemies_only: bool) -> int:
+    def _most_pairs(
+        self, search: Search, n_trials: int, greatest_gap: float, enemies_only: bool
+    ) -> int:
         """The longest list that beats a tree for each trial. Costs are roughly in nanoseconds."""
         n_rows, width = self._space.n_rows, search.width
         most: int = PAIRS_PER_ROW * n_rows + FREE_PAIRS
@@ -102,7 +104,9 @@ class Trials:
         n_measured = outer[0] - n_near if outer else n_near
         a_tree = 40_000 + n_rows * (100 + 4 * width) + n_near * (0.05 + 0.03 * width)
         spare = n_trials * a_tree - n_measured * (8 + 0.6 * width)
-        return min(most, int(spare / (10 + n_trials * (0.6 if self._granules else 0.25))))
+        most = min(most, int(spare / (10 + n_trials * (0.6 if self._granules else 0.25))))
+        all_can_flip = greatest_gap > search.radius
+        return -1 if all_can_flip and n_measured > most else most
 
     def _summation(self, search: Search) -> Summation:
         return Summation(search.weights, self._logs, self._share)

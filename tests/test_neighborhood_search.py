@@ -1,0 +1,148 @@
+"""The short cuts of the distance kernel, on tables large enough to take them."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tables import THREADS, generators
+
+import roughcore as rc
+from roughcore import neighborhood
+from roughcore.neighborhood import fuzzy_reducts, granules, profiles, sums, trials
+
+pytestmark = pytest.mark.kernel
+
+ORDERS = {"manhattan": 1, "euclidean": 2, "chebyshev": np.inf}
+METRICS = st.sampled_from(list(ORDERS))
+
+
+def mixed_cells(rng, n_rows, width):
+    """Lattices of several steps, plain numbers, codes and gaps; each from 0 to 1."""
+    steps = rng.choice([[1, 3, 7], [3, 3, 3], [2, 6, 10**6]][rng.integers(3)], width)
+    X = rng.integers(0, steps + 1, (n_rows, width)) / steps
+    X[rng.random(X.shape) < rng.choice([0, 0, 0.4])] = np.nan
+    X[:2] = [[0], [1]]
+    return X, rng.random(width) < rng.choice([0, 0.3])
+
+
+def all_distances(X, is_nominal, metric):
+    gaps = np.abs(X.T[:, :, None] - X.T[:, None])
+    missing = np.isnan(X.T)
+    gaps = np.nan_to_num(gaps) + (missing[:, :, None] != missing[:, None])
+    gaps[is_nominal] = gaps[is_nominal] > 0
+    return np.linalg.norm(gaps, ORDERS[metric], axis=0)
+
+
+def table_of(X, y, is_nominal):
+    return rc.DecisionTable(X, y.astype(str), nominal=is_nominal, numeric=~is_nominal)
+
+
+def by_lists_and_by_trees(function):
+    for most_pairs in (10**9, -1):
+        with mock.patch.object(trials.Trials, "_most_pairs", return_value=most_pairs):
+            yield function()
+
+
+@settings(max_examples=18)
+@given(generators(), METRICS, THREADS, st.sampled_from([(40, 150), (300, 12)]))
+def test_flips_give_what_a_tree_for_each_does(rng, metric, n_threads, shape):
+    """Several blocks of axes, or several tiles; with few classes or pooled ones."""
+    X, is_nominal = mixed_cells(rng, *shape)
+    table = table_of(X, rng.integers(0, rng.choice([2, 40]), len(X)), is_nominal)
+    options = {"metric": metric, "n_threads": n_threads}
+
+    def radius(width):  # at which pairs tie
+        distances = all_distances(X[:30, :width], is_nominal[:width], metric)
+        return float(np.quantile(distances, 0.15, method="lower"))
+
+    goal = [{}, {"precision": 0.7}, {"measure": "entropy"}][rng.integers(3)]
+    by_lists, by_trees = by_lists_and_by_trees(
+        lambda: (
+            neighborhood.inner_significance(table, radius=radius(None), **options),
+            neighborhood.outer_significance(table, range(4), radius=radius(5), **options),
+            neighborhood.reduct(table, radius=0.4, **goal, **options).order,
+        )
+    )
+    assert by_lists == by_trees
+
+
+@settings(max_examples=9)
+@given(generators(), THREADS, st.sampled_from([2, 300, 40_000]), st.sampled_from([3, 400, 6000]))
+def test_runs_of_boxes_and_pooled_classes_on_a_line(rng, n_threads, n_classes, radius):
+    n = 40_000 if n_classes > 300 else 20_011
+    x = np.sort(rng.integers(0, 30_000, n))
+    y = rng.permutation(n) % n_classes
+    y[: rng.choice([0, n // 8])] = 0  # one large class
+    y = np.unique(y, return_inverse=True)[1]
+    firsts, stops = x.searchsorted(x - radius), x.searchsorted(x + radius, "right")
+    keys = np.sort(y * n + np.arange(n))
+    sizes, own = (
+        stops - firsts,
+        keys.searchsorted(y * n + stops) - keys.searchsorted(y * n + firsts),
+    )
+    table = table_of(x[:, None], y, np.zeros(1, bool))
+    options = {"radius": radius, "scale": False, "n_threads": n_threads}
+
+    found = neighborhood.shannon_measures(table, **options)
+    assert found.entropy == pytest.approx(-np.log2(sizes / n).mean(), rel=1e-12)
+    assert found.conditional_entropy == pytest.approx(np.log2(sizes / own).mean(), rel=1e-12)
+    assert np.array_equal(neighborhood.positive_region(table, **options), sizes == own)
+    if n_classes * radius < 10**7:
+        windows = np.unique(np.c_[firsts, stops], axis=0)
+        found = neighborhood.complementary_measures(table, **options)
+        weights = np.r_[0, np.bincount(y)[y].cumsum()]
+        assert found.n_granules == len(windows)
+        assert found.numerators["decision_entropy"] == (
+            n * np.diff(windows).sum() - np.diff(weights[windows]).sum()
+        )
+
+
+@settings(max_examples=30)
+@given(generators(), METRICS, THREADS, st.sampled_from([1, 1, 3]))
+def test_nearest_rows_among_ties(rng, metric, n_threads, stretch):
+    X, is_nominal = mixed_cells(rng, *[(500, 2), (400, 6), (100, 70)][rng.integers(3)])
+    X, y = X * stretch, rng.integers(0, rng.choice([2, 50]), len(X))
+    table, distances = table_of(X, y, is_nominal), all_distances(X, is_nominal, metric)
+    options = {"metric": metric, "scale": False, "n_threads": n_threads}
+    for radius in (1, 50):
+        expected = np.where(y != y[:, None], distances, np.inf).min(axis=1).clip(0, radius)
+        found = neighborhood.fuzzy_positive_region(table, radius=radius, **options)
+        assert np.allclose(found * radius, expected, rtol=1e-12, atol=0)
+    nearest = np.median(np.where(distances > 0, distances, np.inf).min(axis=1))
+    with mock.patch.object(granules, "LEAST_FOR_SAMPLE", rng.choice([0, 10**6])):
+        assert neighborhood.auto_radius(table, **options) == pytest.approx(nearest / 4, rel=1e-12)
+
+
+@settings(max_examples=10)
+@given(generators(), METRICS, THREADS)
+def test_fuzzy_candidates_in_wide_batches(rng, metric, n_threads):
+    X, is_nominal = mixed_cells(rng, 50, 150)
+    table = table_of(X, rng.integers(0, 3, len(X)), is_nominal)
+    options = {"radius": 0.9, "metric": metric, "n_threads": n_threads}
+    with mock.patch.multiple(fuzzy_reducts, BATCH=80, CELLS_PER_BATCH=0):
+        shared = neighborhood.fuzzy_reduct(table, **options)
+    with mock.patch.multiple(fuzzy_reducts, FEW_ROWS=0, TREE_STEPS=0):
+        assert shared.order == neighborhood.fuzzy_reduct(table, **options).order
+
+
+def test_a_long_table_takes_new_trees_along_its_chain():
+    rng = np.random.default_rng(0)
+    X, is_nominal = mixed_cells(rng, profiles.LEAST_ROWS_FOR_TREES, 8)
+    table = table_of(X, rng.integers(0, 30, len(X)), is_nominal)
+    chain = neighborhood.attribute_chain(table, radius=0.7)
+    for k in range(8):
+        apart = [
+            measure(table, range(k + 1), radius=0.7)
+            for measure in (neighborhood.complementary_measures, neighborhood.shannon_measures)
+        ]
+        assert [chain.complementary[k], chain.shannon[k]] == apart
+
+
+def test_sums_beyond_64_bits():
+    n = 2_200_000
+    assert n > sums.MOST_ROWS_CUBED
+    fields = np.zeros((1, sums.N_SUM_FIELDS), np.int64)
+    fields[0, sums.SIZES], fields[0, sums.SIZES_SQUARED] = n * n, 1
+    assert sums.Sums(fields, n).numerators["entropy"].tolist() == [n**3 - 2**31]
