@@ -125,6 +125,7 @@ CALLS = {
     "neighborhoods": (lambda d: neighborhood.neighborhoods(d.X, radius=d.X.shape[1] / 8), TALL),
     "class_counts": (near(neighborhood.class_counts), TALL),
     "granules": (near(neighborhood.complementary_measures), TALL),
+    "significance": (near(neighborhood.inner_significance), (4_000, 2_000)),
     "neighborhood reduct": (near(neighborhood.reduct), TALL),
     "fuzzy region": (near(neighborhood.fuzzy_positive_region), TALL),
     "fuzzy reduct": (near(neighborhood.fuzzy_reduct), TALL),

@@ -380,7 +380,7 @@ def test_replicates_do_not_shrink_the_automatic_radius(module):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_complementary_search_skips_only_idle_attributes(seed):
+def test_the_complementary_search_among_idle_attributes(seed):
     rng = np.random.default_rng(seed)
     cells = np.zeros((14, 24))
     cells[:, rng.choice(24, 4, replace=False)] = rng.integers(0, 4, (14, 4))

@@ -10,7 +10,7 @@ from tables import THREADS, generators
 
 import roughcore as rc
 from roughcore import neighborhood
-from roughcore.neighborhood import fuzzy_reducts, granules, profiles, sums, trials
+from roughcore.neighborhood import fuzzy_reducts, granules, profiles, reducts, sums, trials
 
 pytestmark = pytest.mark.kernel
 
@@ -65,6 +65,17 @@ def test_flips_give_what_a_tree_for_each_does(rng, metric, n_threads, shape):
             neighborhood.reduct(table, radius=0.4, **goal, **options).order,
         )
     )
+    assert by_lists == by_trees
+
+
+def test_a_long_complementary_reduct_is_pruned_many_attributes_at_once():
+    """Three of the attributes go only after another was refused."""
+    rng = np.random.default_rng(0)
+    X = rng.random((40, 60)) * rng.choice([0.03, 1], 60, p=[0.2, 0.8])
+    table = rc.DecisionTable(X, rng.integers(0, 2, 40))
+    options = {"radius": 13.6, "scale": False, "measure": "complementary"}
+    by_lists, by_trees = by_lists_and_by_trees(lambda: neighborhood.reduct(table, **options).order)
+    assert len(by_lists) > reducts.FEW_ATTRIBUTES
     assert by_lists == by_trees
 
 

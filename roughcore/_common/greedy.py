@@ -71,13 +71,15 @@ def prune_until_stable(
 ) -> list[int]:
     """Try the suspects in order, again and again: dropping one can free one tried earlier."""
     while len(kept := _prune(chosen, suspects, can_drop, report)) < len(chosen):
-        chosen, suspects = kept, [suspect for suspect in suspects if suspect in kept]
+        chosen, is_kept = kept, set(kept)
+        suspects = [suspect for suspect in suspects if suspect in is_kept]
     return chosen
 
 
 def _prune(chosen: list[int], suspects: list[int], can_drop: CanDrop, report: Report) -> list[int]:
     for done, attribute in enumerate(suspects, 1):
-        others = [other for other in chosen if other != attribute]
+        others = chosen.copy()
+        others.remove(attribute)
         if can_drop(chosen, others):
             chosen = others
         report("attributes checked", done, len(suspects))

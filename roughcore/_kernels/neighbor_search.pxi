@@ -45,10 +45,10 @@ cdef struct Reach:
 
 cdef struct Extras:  # axes outside the tree, each to be tried as one more
     Py_ssize_t width
-    const double* values  # [row][axis]
+    const double* values    # [row][axis]
     const double* aparts
     const double* ceilings  # [query]: where its bounds start
-    double* bounds        # [query][axis]: the least distance so far, squared if Euclidean
+    double* bounds          # [query][axis]: the least distance so far, squared if Euclidean
 
 
 cdef struct Search:

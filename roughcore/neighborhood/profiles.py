@@ -1,4 +1,4 @@
-"""All measures along a chain of attributes or over a sweep of radii, from one pass over pairs."""
+"""All measures along a chain of attributes or a sweep of radii, whose steps share their work."""
 
 import bisect
 from collections.abc import Iterable, Iterator, Sequence

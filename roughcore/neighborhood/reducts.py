@@ -1,5 +1,6 @@
 """One reduct of a numeric or mixed table."""
 
+import bisect
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -28,6 +29,7 @@ from roughcore.table import DecisionTable
 MEASURES = ("dependency", "complementary", "entropy")
 
 MOST_KNOWN = 256
+FEW_ATTRIBUTES = 8
 
 
 class _PositiveRegion:
@@ -123,6 +125,32 @@ class _ExactLoss(_LeastLoss):
         yield _ranks(self._try(attributes, candidates)[0])
 
 
+class _DropTest:
+    """Whether an attribute can go with no loss of information.
+
+    One refusal is mostly followed by many, so then the whole set is tried at once, if that pays.
+    """
+
+    def __init__(self, goal: _ExactLoss, trials: Trials, reach: float) -> None:
+        self._goal, self._trials, self._reach = goal, trials, reach
+        self._refused: list[int] | None = None
+        self._can_go: Mask | None = None
+
+    def __call__(self, before: list[int], after: list[int]) -> bool:
+        if before is self._refused and self._can_go is not None:
+            place = bisect.bisect(range(len(after)), False, key=lambda i: before[i] != after[i])
+            return bool(self._can_go[place])
+        if self._goal.of(after) <= (loss := self._goal.of(before)):
+            return True
+        if before is not self._refused and len(before) > FEW_ATTRIBUTES:
+            sums = self._trials.without_each_at_once(before, self._reach)
+            self._refused, self._can_go = (
+                before,
+                None if sums is None else -sums.information <= loss,
+            )
+        return False
+
+
 def _ranks(counts: Array) -> Array:
     """The greedy search takes close losses as tied, which large exact counts are not."""
     return np.unique(counts, return_inverse=True)[1]
@@ -134,9 +162,7 @@ def _complementary_reduct(space: Geometry, radius: float, report: Report) -> lis
     goal = _ExactLoss(trials, space, reach, lambda sums: -sums.information)
     start = np.flatnonzero(-trials.without_each(reach).information > goal.of_all).tolist()
     chosen = add_until_enough(goal, space.n_axes, report, start)
-    return prune_until_stable(
-        chosen, sorted(chosen), lambda before, after: goal.of(before) >= goal.of(after), report
-    )
+    return prune_until_stable(chosen, sorted(chosen), _DropTest(goal, trials, reach), report)
 
 
 def _forward_reduct(

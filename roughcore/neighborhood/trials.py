@@ -66,10 +66,11 @@ class Trials:
     def without_each(self, reach: float) -> Sums:
         axes = self._space.all
         subsets = ([*axes[:axis], *axes[axis + 1 :]] for axis in axes)
+        return self.without_each_at_once(axes, reach) or self.of_each(subsets, len(axes), reach)
+
+    def without_each_at_once(self, axes: Sequence[int], reach: float) -> Sums | None:
         search = self._space.around_rows_less_an_axis(axes, reach)
-        return self.by_flips(search, np.arange(len(axes))) or self.of_each(
-            subsets, len(axes), reach
-        )
+        return self.by_flips(search, np.array(axes, np.intp))
 
     def by_flips(self, search: Search, axes: Array, *, enemies_only: bool = False) -> Sums | None:
         """From a list of the pairs that one axis can flip, unless a tree for each is quicker."""

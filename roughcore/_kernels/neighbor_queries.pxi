@@ -1,0 +1,179 @@
+# A search of a tree as Python sees it: the threads' scratch memory, and a method for each goal.
+
+cdef class Queries:
+    """Points of a tree, or other centers each with its radius, that ask for their neighbors.
+
+    Each method answers the queries from `start` to `stop`, so that callers can work in rounds.
+    If they spare a gap, the first of two equal stages holds the pairs that are near with some axis
+    left out, and a few more.
+    """
+
+    cdef Search search
+    cdef Walker* walkers
+    cdef Buffers memory
+    cdef Buffers stored  # the hits that each thread has found
+    cdef object kept_alive
+    cdef int n_threads
+
+    def __init__(
+        self,
+        PointTree points,
+        const Py_ssize_t[::1] widths,
+        const double[::1] radii,
+        const int32_t[::1] positions,
+        const double[:, ::1] centers=None,
+        Py_ssize_t n_extras=0,
+        bint spares_a_gap=False,
+    ):
+        cdef Tree* tree = &points.tree
+        cdef Py_ssize_t t, i, stage, n_stages = widths.shape[0], n_hits = tree.n_items[1] + 1
+        cdef Py_ssize_t n_queries = radii.shape[0] if positions is None else positions.shape[0]
+        cdef Py_ssize_t n_reaches = n_stages * PROBES
+        cdef Walker* walker
+        cdef Hit* hits
+        self.kept_alive = points, widths, radii, positions, centers
+        self.search.tree, self.search.metric, self.search.n_stages = tree, points.metric, n_stages
+        self.search.widths, self.search.radii = &widths[0], &radii[0]
+        self.search.spares_a_gap = self.search.adjusts_all = spares_a_gap
+        with cython.boundscheck(False):  # there may be no axes, or no queries
+            if positions is None:
+                self.search.centers, self.search.center_radii = &centers[0, 0], &radii[0]
+            else:
+                self.search.positions = &positions[0]
+        steps_per_pair = tree.width + n_stages + 4 * n_extras
+        is_small = n_queries * tree.n_items[0] < THREADED_PAIRS // steps_per_pair
+        self.n_threads = 1 if is_small else points.n_threads
+        self.memory, self.stored = Buffers(4 * self.n_threads + 2), Buffers(self.n_threads)
+        self.walkers = <Walker*>allocate(self.memory, 0, self.n_threads * sizeof(Walker))
+        for t in range(self.n_threads):
+            walker = &self.walkers[t]
+            walker.promising = walker.n_met = 0
+            walker.cells = <uint32_t*>allocate(self.memory, 4 * t + 2, 8 * PROBES * tree.width)
+            walker.tied_from = walker.cells + PROBES * tree.width
+            walker.by_class = <int32_t*>allocate(self.memory, 4 * t + 3, 8 * tree.n_classes + 4)
+            walker.met = walker.by_class + tree.n_classes
+            memset(walker.by_class, 0, 4 * tree.n_classes)
+            walker.reaches = <Reach*>allocate(self.memory, 4 * t + 4, n_reaches * sizeof(Reach))
+            hits = <Hit*>allocate(self.memory, 4 * t + 5, (n_reaches + 1) * n_hits * sizeof(Hit))
+            walker.runs = <Run*>(hits + n_reaches * n_hits)
+            for i in range(n_reaches):
+                walker.reaches[i].hits, stage = hits + i * n_hits, i // PROBES
+                if positions is not None:
+                    set_reach(&self.search, walker, stage, i % PROBES, radii[stage], stage == 0)
+                if spares_a_gap and stage == 0:  # what is in doubt stays
+                    walker.reaches[i].radius, walker.reaches[i].sure_below = INFINITY, twin(65535)
+
+    cdef int find_lattices(self) except -1:
+        """Under Chebyshev's metric one gap is the distance, and equal gaps make countless ties."""
+        cdef const Tree* tree = self.search.tree
+        cdef Py_ssize_t a
+        if self.search.metric != CHEBYSHEV or self.memory.items[1].data:
+            return 0
+        cdef int* lattices = <int*>allocate(self.memory, 1, tree.width * sizeof(int))
+        for a in range(tree.width):
+            lattices[a] = lattice_steps(&tree.axes[a], tree.n_items[0])
+            if lattices[a]:
+                self.search.lattices, self.search.adjusts_all = lattices, True
+        return 0
+
+    cdef int run(
+        self, Goal goal, bint enemies_only, Py_ssize_t start, Py_ssize_t stop, Use use, Output* out
+    ) except -1:
+        cdef Py_ssize_t batch, first, probe, n_batches = (stop - start + PROBES - 1) // PROBES
+        cdef Py_ssize_t chunk = min(1 + n_batches // (16 * self.n_threads), 64)
+        self.search.goal, self.search.enemies_only = goal, enemies_only
+        self.search.takes_runs = goal == ALL_HITS and not enemies_only and self.search.n_stages == 1
+        if goal >= NEAREST_HIT:
+            self.find_lattices()
+        for batch in prange(
+            n_batches, nogil=True, num_threads=self.n_threads, schedule="dynamic", chunksize=chunk
+        ):
+            first = start + batch * PROBES
+            walk(&self.search, &self.walkers[threadid()], first, stop)
+            for probe in range(min(stop - first, <Py_ssize_t>PROBES)):
+                use(&self.search, &self.walkers[threadid()], probe, threadid(), out)
+        return self.stored.check()
+
+    def tally(
+        self,
+        Py_ssize_t start,
+        Py_ssize_t stop,
+        int64_t[:, :, ::1] tallies,
+        bint enemies_only,
+        int32_t[:, ::1] by_class,
+    ):
+        """Fill `tallies`, by stage, query and field, and with a census `by_class` unless None."""
+        cdef Output out = output_to(&tallies[0, 0, 0])
+        out.n_queries, out.n_fields = tallies.shape[1], tallies.shape[2]
+        if by_class is not None:
+            out.by_class = &by_class[0, 0]
+        self.run(ALL_HITS, enemies_only, start, stop, use_tallies, &out)
+
+    def find_enemy(self, Py_ssize_t start, Py_ssize_t stop, int64_t[::1] counts):
+        """Count hits on enemies only until there are some."""
+        cdef Output out = output_to(&counts[0])
+        self.run(ANY_HIT, True, start, stop, use_n_hits, &out)
+
+    def nearest(self, Py_ssize_t start, Py_ssize_t stop, double[::1] distances, bint enemies_only):
+        """The least distance to an enemy, or else the least above 0; at most the radius."""
+        cdef Output out = output_to(&distances[0])
+        self.run(NEAREST_HIT, enemies_only, start, stop, use_distance, &out)
+
+    def nearest_with_each(
+        self,
+        Py_ssize_t start,
+        Py_ssize_t stop,
+        const double[:, ::1] values,
+        const uint8_t[::1] kinds,
+        const double[::1] ceilings,
+        double[:, ::1] bounds,
+        int64_t[::1] n_tried,
+    ):
+        """Each query's least distance to an enemy with each column of `values` added.
+
+        It is at most the query's ceiling, and squared if Euclidean.
+        """
+        cdef Py_ssize_t a
+        cdef double[::1] aparts = np.empty(kinds.shape[0])
+        for a in range(kinds.shape[0]):
+            aparts[a] = apart_from(<Kind>kinds[a])
+        self.search.extras = Extras(
+            kinds.shape[0], &values[0, 0], &aparts[0], &ceilings[0], &bounds[0, 0]
+        )
+        cdef Output out = output_to(&n_tried[0])
+        self.run(NEAREST_WITH_EACH, True, start, stop, use_n_hits, &out)
+
+    def store(self, Py_ssize_t start, Py_ssize_t stop, int64_t[:, ::1] receipts):
+        """Keep the hits for `write`. A receipt is the number of neighbors and where they are."""
+        cdef Output out = output_to(NULL)
+        out.receipts, out.stored = <Receipt*>&receipts[0, 0], self.stored.items
+        self.run(ALL_HITS, False, start, stop, use_storage, &out)
+
+    def write(
+        self,
+        Py_ssize_t start,
+        Py_ssize_t stop,
+        const int64_t[:, ::1] receipts,
+        const int64_t[::1] offsets,
+        int32_t[::1] target,
+    ):
+        """Put each query's stored neighbors, sorted, at its offset."""
+        cdef const Tree* tree = self.search.tree
+        cdef Py_ssize_t query, n_words = tree.n_items[0] // 512 * 8 + 16, room = 0
+        for query in range(start, stop):
+            room = max(room, receipts[query, 0])
+        room += 2 * RANK_BLOCK + 16
+        cdef Buffers scratch = Buffers(2)
+        cdef int32_t* rows = <int32_t*>allocate(scratch, 0, 4 * room * self.n_threads)
+        cdef uint64_t* marks = <uint64_t*>allocate(scratch, 1, 8 * n_words * self.n_threads)
+        memset(marks, 0, 8 * n_words * self.n_threads)
+        for query in prange(start, stop, nogil=True, num_threads=self.n_threads, schedule="static"):
+            with cython.boundscheck(False):  # there may be no neighbors left
+                write_rows(
+                    tree,
+                    <Hit*>stored_at(self.stored.items, (<Receipt*>&receipts[query, 0])[0]),
+                    receipts[query, 0],
+                    &target[offsets[query]],
+                    rows + room * threadid(),
+                    marks + n_words * threadid(),
+                )
