@@ -33,6 +33,7 @@ def n_pairs(data, attributes=None, radius=0.05, **options):
     return int(neighborhood.class_counts(data.table, attributes, **options).sum())
 
 
+@functools.cache
 def usual_pairs(data):
     return n_pairs(data, radius=usual_radius(data))
 
@@ -57,8 +58,6 @@ def on_points(rivals, radius=usual_radius):
 def at_usual_radius(
     function, rivals=peers.COUNTS, parts=lambda data: [data.table], kinds=SHORTER, **options
 ):
-    """The counts that the peers give are less than most functions must find."""
-
     def call(target):
         return lambda data: target(*parts(data), radius=usual_radius(data), **options)
 
@@ -82,11 +81,12 @@ CASES = {
         inputs(shorter_tables, *ARRAYS),
     ),
     "class_counts": at_usual_radius(neighborhood.class_counts),
-    "shannon_measures": at_usual_radius(neighborhood.shannon_measures),
+    # The peers of the row above stand for those of all that count neighbors.
+    "shannon_measures": at_usual_radius(neighborhood.shannon_measures, {}),
     # The boundary region, the dependency and the lower approximations share the code of these.
     "positive_region": at_small_radius(neighborhood.positive_region, None),
-    "positive_region precision": at_usual_radius(neighborhood.positive_region, precision=0.8),
-    "upper_approximation": at_usual_radius(neighborhood.upper_approximation, parts=with_concept),
+    "positive_region precision": at_usual_radius(neighborhood.positive_region, {}, precision=0.8),
+    "upper_approximation": at_usual_radius(neighborhood.upper_approximation, {}, with_concept),
     "multigranulation_positive_region": on_parts(
         SHORTER,
         lambda data: [data.table, data.halves],

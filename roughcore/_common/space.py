@@ -55,6 +55,7 @@ class Space:
         self.n_axes, self.n_rows = points.values.shape
         self.all = range(self.n_axes)
         self.labels, self.class_sizes = labels.astype(np.int32), np.bincount(labels)
+        self._last: tuple[object, PointTree] | None = None
         self._least_apart = 0
         if len(self.class_sizes) >= LEAST_POOLED:
             least = self.n_rows // MOST_APART
@@ -68,17 +69,24 @@ class Space:
         *,
         pools: bool = True,
     ) -> PointTree:
-        return PointTree(
-            *self.points,
-            list(axes),
-            self.labels,
-            self.class_sizes,
-            self._least_apart * pools,
-            METRICS.index(self.metric),
-            radius,
-            len(axes) if n_split_axes is None else n_split_axes,
-            self.n_threads,
-        )
+        """The last one is kept: a search often checks some axes, and then tries to extend them."""
+        n_split_axes = len(axes) if n_split_axes is None else n_split_axes
+        key = list(axes), radius, n_split_axes, pools
+        if self._last is None or self._last[0] != key:
+            self._last = None  # frees its memory for the next
+            tree = PointTree(
+                *self.points,
+                key[0],
+                self.labels,
+                self.class_sizes,
+                self._least_apart * pools,
+                METRICS.index(self.metric),
+                radius,
+                n_split_axes,
+                self.n_threads,
+            )
+            self._last = key, tree
+        return self._last[1]
 
     def around_rows(
         self,
