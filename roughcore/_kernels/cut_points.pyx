@@ -5,8 +5,8 @@ A cut is found as a position, the number of values on its left, and lies midway 
 
 cimport cython
 from cython.parallel cimport prange, threadid
-from libc.math cimport floor, log2, pow
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.math cimport log2, pow
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from roughcore._kernels.interrupts cimport check_interrupt

@@ -1,5 +1,16 @@
+from enum import IntFlag
+
 from roughcore._common.types import Array
 
 def encode_columns(values: Array, max_codes: int, n_threads: int) -> tuple[Array, Array, Array]: ...
 def encode_rows(rows: Array) -> Array: ...
 def plain_integers(cells: list[object]) -> Array | None: ...
+
+class Holds(IntFlag):
+    INTEGER = 1
+    REAL = 2
+    NOTHING = 4
+    OTHER = 8
+
+def plain_numbers(cells: Array) -> tuple[Array, Array]: ...
+def order_texts(cells: list[object]) -> tuple[Array, Array] | None: ...

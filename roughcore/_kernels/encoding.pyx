@@ -4,8 +4,12 @@ Columns go in groups and rows in strips, so that any memory layout is read from 
 given up as soon as it has too many values, so a continuous one costs a few rows.
 """
 
+from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from cython.parallel cimport prange, threadid
+from libc.math cimport NAN
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, UINT64_MAX,
 )
@@ -14,6 +18,7 @@ from libc.string cimport memcmp, memcpy, memset
 from roughcore._kernels.codes cimport Column, code_at, set_code
 from roughcore._kernels.hashing cimport GOLDEN
 from roughcore._kernels.memory cimport Buffer, Buffers, reserve
+from roughcore._kernels.number_types cimport number_t
 from roughcore._kernels.shorts cimport prefetch
 
 import numpy as np
@@ -28,19 +33,6 @@ cdef enum:
     THREADED_CELLS = 50000
 
 cdef uint64_t SIGN = <uint64_t>1 << 63
-
-
-ctypedef fused number_t:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
-    float
-    double
 
 
 cdef struct Level:
@@ -97,6 +89,8 @@ cdef void sort_levels(Level* levels, Py_ssize_t n, Level* spare) noexcept nogil:
     if n > FEW_LEVELS:
         for i in range(n):
             low, high = min(low, levels[i].key), max(high, levels[i].key)
+        if low == high:
+            return
         while (high - low) >> shift >= <uint64_t>n_buckets:
             shift += 1
         memset(ends, 0, 4 * (n_buckets + 1))
@@ -272,16 +266,4 @@ def encode_rows(const uint8_t[:, ::1] rows):
     return result
 
 
-def plain_integers(list cells):
-    """An array, or None unless each cell is an int that fits 64 bits."""
-    result = np.empty(len(cells), np.int64)
-    cdef int64_t[::1] numbers = result
-    cdef Py_ssize_t i
-    cdef int overflow = 0
-    for i in range(numbers.shape[0]):
-        if type(cells[i]) is not int:
-            return None
-        numbers[i] = PyLong_AsLongLongAndOverflow(cells[i], &overflow)
-        if overflow:
-            return None
-    return result
+include "python_cells.pxi"

@@ -230,6 +230,10 @@ cdef class CellReader:
             prefetch(self.data + cells[min(row + ROWS_AHEAD, n_rows - 1)])
             word.start = self.data + cells[row]
             word.length, word.hashed, i = self.end_of(word.start) - word.start, 0, 0
+            if word.start[0] == c'"' and (
+                memchr(word.start + 1, c'"', word.length - 1) == word.start + word.length - 1
+            ):
+                word.start, word.length = word.start + 1, word.length - 2
             while i < word.length:
                 word.hashed ^= (word.hashed >> 32) ^ packed(word.start + i, min(word.length - i, 8))
                 word.hashed, i = word.hashed * GOLDEN, i + 8
@@ -249,9 +253,9 @@ cdef class CellReader:
             cells[row] = slots[slot] - 1
         found.size += n_words * sizeof(Word)
 
-    def words(self, int64_t[:, ::1] cells):
+    def words(self, int64_t[:, ::1] cells, const Py_ssize_t[::1] few):
         """Turn places into codes, by order of appearance. Returns each column's distinct cells,
-        which still have their quotes.
+        or None if they are no more than its `few`. Only a plain pair of quotes is taken off.
         """
         cdef Buffers memory = Buffers(2)
         cdef Py_ssize_t[::1] stops = np.zeros(cells.shape[0] + 1, np.intp)
@@ -267,5 +271,6 @@ cdef class CellReader:
                 (<const char*>found[i].start)[:found[i].length].decode("utf-8")
                 for i in range(stops[c], stops[c + 1])
             ]
+            if stops[c + 1] - stops[c] > few[c] else None
             for c in range(cells.shape[0])
         ]

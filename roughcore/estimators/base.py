@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from roughcore._common.types import Array, Attributes, Name
 from roughcore._common.wording import counted, listed
-from roughcore.table import DecisionTable, discretize
+from roughcore.table import Cuts, DecisionTable, discretize
 from roughcore.table.discretization import check_method
 from roughcore.table.sources import table_source
 
@@ -79,7 +79,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             table = discretize(table, method=method, n_bins=n_bins, n_threads=self.n_threads)
             how = method.replace("_", " ")
             self.notes_.append(f"{counted(len(continuous), 'continuous column')} cut by {how}")
-        self.cuts_ = table.cuts
+        self.cuts_: Cuts | None = table.cuts
         return table
 
     def _new_rows(self, X: Any) -> Any:
@@ -91,7 +91,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         if hasattr(X, "iloc") and X.columns.equals(self._given_columns):
             return X
         names = list(X.columns) if is_frame(X) else None
-        if names is not None and names == self._given_names:
+        if names == self._given_names and X.shape[1] == self.n_features_in_:
             return X
         if names is not None and self._given_names is not None:
             raise ValueError(_mismatch(self._given_names, names))

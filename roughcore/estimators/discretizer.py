@@ -7,14 +7,13 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from roughcore._common.arguments import check_choice
-from roughcore._common.types import Array, Attributes
+from roughcore._common.threads import resolve_threads
+from roughcore._common.types import Array, Attributes, Mask
 from roughcore.estimators.base import TableEstimator, as_array, as_rows, is_frame, wants_frames
-from roughcore.table import discretize
-from roughcore.table.assembly import encode
-from roughcore.table.columns import Column
-from roughcore.table.cuts import SUPERVISED
-from roughcore.table.discretization import DEFAULT_SIGNIFICANCE
-from roughcore.table.sources import table_source
+from roughcore.table.cuts import SUPERVISED, Cuts
+from roughcore.table.discretization import DEFAULT_SIGNIFICANCE, find_cuts
+from roughcore.table.matching import cut_source
+from roughcore.table.sources import columns_at, table_source
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -24,7 +23,8 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
     Parameters
     ----------
     encode : {"ordinal", "interval"}
-        A cell becomes the number of its interval, or text such as "(18, 65]". Missing stays so.
+        A cell becomes the number of its interval, or text such as "(18, 65]", which in a frame
+        is an ordered category. Missing stays so.
     """
 
     method: str = "equal_frequency"
@@ -43,43 +43,61 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         check_choice("encode", self.encode, ("ordinal", "interval"))
         X = as_rows(X)
         table = self._training_table(X, y if self.method in SUPERVISED else np.zeros(len(X), "u1"))
-        self.cuts_ = discretize(table, **self._options(discretize)).cuts
+        self.cuts_: Cuts = find_cuts(table, **self._options(find_cuts))
         return self._fitted()
 
     def transform(self, X: Any) -> Any:
         X = self._new_rows(X)
-        assert self.cuts_ is not None
-        if not self.cuts_ and is_frame(X):
-            return X if wants_frames(self) else as_array(X)
-        source = table_source(X)
-        source.names = self._names
-        positions = self.cuts_._find(self._names)
-        numbers = encode(source, dict.fromkeys(positions, "numeric"))
-        cut = dict(
-            zip(positions, self.cuts_._cut([*numbers.values()], self.n_threads), strict=True)
+        cuts, as_frame = self.cuts_, wants_frames(self)
+        if not cuts and is_frame(X):
+            return X if as_frame else as_array(X)
+        positions = cuts._find(self._names)
+        others = sorted({*range(len(self._names))} - {*positions})
+        source = table_source(columns_at(X, positions) if others else X)
+        source.names = list(cuts)
+        codes, has_missing = cut_source(
+            source, list(range(len(cuts))), cuts._all, resolve_threads(self.n_threads)
         )
-        is_ordinal = self.encode == "ordinal"
-        cells = {j: _ordinals(c) if is_ordinal else c.to_pandas() for j, c in cut.items()}
-        if is_ordinal and not source.symbols and not (is_frame(X) and wants_frames(self)):
-            columns = np.empty((len(source.names), source.n_rows))
-            for at, block in source.numbers if len(cut) < len(columns) else ():
-                columns[at] = block
-            for position, ordinals in cells.items():
-                columns[position] = ordinals
-            return columns.T
+        rest = columns_at(X, others) if others else None
+        if self.encode == "interval":
+            cut = [column.to_pandas(ordered=True) for column in cuts._columns(codes, has_missing)]
+        else:
+            cut = list(ordinals := _ordinals(codes, cuts._all, has_missing, source.n_rows))
+            if not (as_frame and is_frame(X)) and (rest is None or _are_numbers(rest)):
+                if rest is None:
+                    return ordinals.T
+                columns = np.empty((len(self._names), source.n_rows))
+                columns[positions], columns[others] = ordinals, np.asarray(rest).T
+                return columns.T
 
         import pandas as pd
 
-        for j in set(range(len(source.names))) - cells.keys():
-            cells[j] = X.iloc[:, j].array if hasattr(X, "iloc") else source.values(j)
+        cells = dict(zip(positions, cut, strict=True))
+        if rest is not None:
+            cells.update(zip(others, _cells_of(rest), strict=True))
         frame = pd.DataFrame(dict(sorted(cells.items())), index=source.index)
-        return (
-            frame.set_axis(self.get_feature_names_out(), axis=1)
-            if wants_frames(self)
-            else as_array(frame)
-        )
+        return frame.set_axis(self.get_feature_names_out(), axis=1) if as_frame else as_array(frame)
 
 
-def _ordinals(column: Column) -> Array:
-    assert column.levels is not None
-    return column._replace(levels=np.arange(len(column.levels), dtype=float)).values()
+def _ordinals(codes: list[Array], cuts: list[Array], has_missing: Mask, n_rows: int) -> Array:
+    ordinals = np.empty((len(codes), n_rows))
+    for row, cells, points, missing in zip(ordinals, codes, cuts, has_missing, strict=True):
+        if missing:
+            np.append(np.arange(len(points) + 1), np.nan).take(cells, out=row, mode="clip")
+        else:
+            row[:] = cells
+    return ordinals
+
+
+def _are_numbers(rows: Any) -> bool:
+    if hasattr(rows, "iloc"):
+        return all(isinstance(t, np.dtype) and t.kind in "iuf" for t in set(rows.dtypes))
+    if is_frame(rows):
+        return all(dtype.is_numeric() and not dtype.is_decimal() for dtype in set(rows.dtypes))
+    return bool(rows.dtype.kind in "iuf")
+
+
+def _cells_of(rows: Any) -> list[Any]:
+    if hasattr(rows, "iloc"):
+        return [cells.array for _, cells in rows.items()]
+    return [cells.to_numpy() for cells in rows] if is_frame(rows) else list(rows.T)

@@ -15,6 +15,7 @@ from roughcore._common.types import Mask, Name
 from roughcore._common.wording import quoted
 from roughcore.estimators.base import TableEstimator, as_array, is_frame, wants_frames
 from roughcore.table import DecisionTable
+from roughcore.table.sources import columns_at
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -63,8 +64,7 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         X = self._new_rows(X)
         if not is_frame(X):
             return X[:, self.support_]
-        positions = np.flatnonzero(self.support_)
-        kept = X.take(positions, axis=1) if hasattr(X, "iloc") else X[:, positions.tolist()]
+        kept = columns_at(X, np.flatnonzero(self.support_).tolist())
         return kept if wants_frames(self) else as_array(kept)
 
     def _get_support_mask(self) -> Mask:

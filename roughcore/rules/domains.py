@@ -94,9 +94,20 @@ class Domain(NamedTuple):
             return np.ascontiguousarray(codes, narrow)
         return found.astype(narrow).take(codes)
 
-    def _place(self, numbers: Array) -> Array:
+    @property
+    def edges(self) -> Array | None:
+        """The cuts between the slots of numbers. None where doubles would merge the levels."""
         if self.kind == "intervals":
-            return assign_intervals([numbers], [self.values], 1)[0]
+            return self.values
+        if len(self.values) and max(-self.values.item(0), self.values.item(-1)) >= 2**53:
+            return None
+        edges = self.values.astype(float).repeat(2)
+        edges[::2] = np.nextafter(edges[::2], -np.inf)
+        return edges
+
+    def _place(self, numbers: Array) -> Array:
+        if (edges := self.edges) is not None:
+            return assign_intervals([numbers], [edges], 1)[0][0]
         slots = self.values.searchsorted(numbers) + self.values.searchsorted(numbers, "right")
         return np.where(np.isnan(numbers), self.n_slots - 1, slots)
 
@@ -116,11 +127,15 @@ def slot_matrix(domains: list[Domain], rows: NewRows, n_threads: int) -> CodeMat
         domain.reads_as(rows.symbols(j) if domain.kind == "intervals" else [])
         for j, domain in enumerate(domains)
     ]
-    columns = rows.columns(kinds)
-    slots = map_threads(
-        lambda j: domains[j].slots(columns[j], kinds[j]),
-        range(len(columns)),
+    edges = {j: domains[j].edges for j, kind in enumerate(kinds) if kind == "numeric"}
+    slots = rows.intervals({j: cuts for j, cuts in edges.items() if cuts is not None}, n_threads)
+    columns = rows.columns([None if j in slots else kind for j, kind in enumerate(kinds)])
+    others = dict(zip([j for j in range(len(kinds)) if j not in slots], columns, strict=False))
+    found = map_threads(
+        lambda j: domains[j].slots(others[j], kinds[j]),
+        list(others),
         n_threads if rows.n_rows >= 4 * LONG_ROWS else 1,
     )
+    slots.update(zip(others, found, strict=True))
     n_slots = [domain.n_slots for domain in domains]
-    return CodeMatrix(slots, n_slots, n_slots)
+    return CodeMatrix([slots[j] for j in sorted(slots)], n_slots, n_slots)

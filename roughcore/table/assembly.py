@@ -17,7 +17,7 @@ from roughcore.table.columns import (
 from roughcore.table.identifiers import is_identifier
 from roughcore.table.names import find_column, find_columns, make_unique
 from roughcore.table.sources import Source, column_source
-from roughcore.table.symbols import encode_words, refuse_mixed_case, understand
+from roughcore.table.symbols import as_spelled, encode_words, refuse_mixed_case, understand
 
 MAX_ROWS = 2**31 - 1
 
@@ -72,10 +72,8 @@ def assemble(
         role = roles.get(position, "nominal" if all_nominal else None)
         if role is None or role in ("nominal", "numeric"):
             kinds[position] = role  # type: ignore[assignment]
-    _keep_spellings(
-        source, {j for j, kind in kinds.items() if kind == "nominal"} | {*named["nominal"]}
-    )
     columns = encode(source, kinds)
+    _keep_spellings(source, columns, decision_at if declared_role == "nominal" else None)
     decision = decision_column(decision_source, decision_at, trusted=declared_role == "nominal")
     identifiers = [
         columns.pop(j) for j in kinds if kinds[j] is None and is_identifier(columns[j], source)
@@ -97,12 +95,32 @@ def assemble(
     return Parts(list(columns.values()), decision, row_names, group_codes, source.notes)
 
 
-def _keep_spellings(source: Source, nominal: set[int]) -> None:
-    """As symbols, 250.1 and 250.10 are two."""
-    fractional = (block for block in source.numbers if block[1].dtype.kind == "f")
-    positions = [j for at, _ in fractional for j in at if j in nominal]
-    if positions and source.respell is not None:
-        source.symbols |= source.respell(positions)
+def _keep_spellings(source: Source, columns: dict[int, Column], decision_at: int | None) -> None:
+    """As symbols, 250.1 and 250.10 are two. Only columns with such a pair need their text."""
+    if source.respell is None:
+        return
+    fractional = [j for at, block in source.numbers if block.dtype.kind == "f" for j in at]
+    if decision_at is not None and decision_at in fractional:
+        source.symbols |= source.respell({decision_at: 0})
+    nominal = {j: columns[j] for j in fractional if j in columns and columns[j].kind == "nominal"}
+    if not nominal:
+        return
+    for position, cells in source.respell({j: _n_spellings(c) for j, c in nominal.items()}).items():
+        source.symbols[position] = cells
+        numbers, spelled = nominal[position], as_spelled(source, position)
+        n_spelled = np.count_nonzero(np.bincount(spelled.data[~numbers.missing()]))
+        if n_spelled > len(numbers.levels):  # type: ignore[arg-type]
+            columns[position] = spelled
+        else:
+            columns |= encode(source, {position: "nominal"})
+
+
+def _n_spellings(numbers: Column) -> int:
+    """If each number has one. 0 where they may be codes that are too long for a float."""
+    levels = numbers.levels
+    assert levels is not None
+    is_exact = len(levels) and max(-levels.item(0), levels.item(-1)) < 1e14
+    return len(levels) + numbers.has_missing if is_exact else 0
 
 
 def encode(source: Source, kinds: Mapping[int, Kind | None]) -> dict[int, Column]:
@@ -132,13 +150,13 @@ def encode(source: Source, kinds: Mapping[int, Kind | None]) -> dict[int, Column
                 continue
             values = block[at[0] : at[-1] + 1] if at[-1] - at[0] + 1 == len(at) else block[at]
             names = [source.names[positions[i]] for i in at]
-            _refuse_infinite(source, names, values)
+            refuse_infinite(source, names, values)
             encoded = encode_numbers(names, values, kind, copy=not source.owned)
             columns.update(zip([positions[i] for i in at], encoded, strict=True))
     return {position: columns[position] for position in kinds}
 
 
-def _refuse_infinite(source: Source, names: list[Name], values: Array) -> None:
+def refuse_infinite(source: Source, names: list[Name], values: Array) -> None:
     if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
         column, row = np.argwhere(infinite)[0]
         raise ValueError(

@@ -37,25 +37,28 @@ class Column(NamedTuple):
         cells: Array = levels[self.data]
         return cells
 
-    def take(self, rows: Array) -> "Column":
-        """Without the levels that these rows lack."""
+    def take(self, rows: Array, *, keep_levels: bool = False) -> "Column":
+        """By default without the levels that these rows lack."""
         name, kind, data, levels, has_missing = self
         data = data.take(rows)
         if levels is None:
             return Column(name, kind, data, None, has_missing and bool(np.isnan(data).any()))
         is_used = np.bincount(data, minlength=len(levels) + 1) > 0
-        if not is_used[:-1].all():
+        if not (keep_levels or is_used[:-1].all()):
             data, levels = (is_used.cumsum() - 1).astype(data.dtype)[data], levels[is_used[:-1]]
         return Column(name, kind, data, levels, bool(is_used[-1]))
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self, *, ordered: bool = False) -> Any:
         """Nominal columns become categoricals, so that a table built from them agrees."""
         import pandas as pd
 
         if self.kind == "numeric" or self.levels is None:
             return self.values()
-        codes = np.where(self.missing(), -1, self.data.astype(np.int64))
-        return pd.Categorical.from_codes(codes, pd.Index(self.levels, tupleize_cols=False))
+        codes = self.data.astype(np.min_scalar_type(-len(self.levels) - 1))
+        if self.has_missing:
+            codes[self.missing()] = -1
+        levels = pd.Index(np.asarray(self.levels), tupleize_cols=False)
+        return pd.Categorical.from_codes(codes, levels, ordered)
 
 
 def nominal_column(name: Name, codes: Array, levels: Array) -> Column:

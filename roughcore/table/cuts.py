@@ -1,19 +1,19 @@
 """Cuts as data: they print as intervals and apply to new rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 
 from roughcore._common.threads import resolve_threads
-from roughcore._common.types import Array, Name
+from roughcore._common.types import Array, Mask, Name
 from roughcore._common.wording import counted, listed, quoted
 from roughcore._kernels.intervals import assign_intervals
-from roughcore.table.assembly import encode
 from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
-from roughcore.table.matching import find_by_name
+from roughcore.table.matching import cut_source, find_by_name
 from roughcore.table.sources import table_source
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Cuts(Mapping[Name, Array]):
         self.method = method
         self._points = {name: np.array(cuts, dtype=float) for name, cuts in points.items()}
         for cuts in self._points.values():
-            cuts.flags.writeable = False
+            cuts.setflags(write=False)
         if method == "given":
             for name, cuts in self._points.items():
                 if cuts.ndim != 1 or not np.isfinite(cuts).all() or (np.diff(cuts) <= 0).any():
@@ -75,12 +75,13 @@ class Cuts(Mapping[Name, Array]):
 
         Columns are matched by name, and missing stays missing. Rows come back as a pandas frame.
         """
+        n_threads = resolve_threads(n_threads)
         if isinstance(rows, DecisionTable):
             columns = list(rows._columns)
             positions = self._find(rows.attributes)
-            for at, column in zip(
-                positions, self._cut([columns[j] for j in positions], n_threads), strict=True
-            ):
+            numbers = [numbers_of(columns[j]) for j in positions]
+            codes, has_missing, _ = assign_intervals(numbers, self._all, n_threads)
+            for at, column in zip(positions, self._columns(codes, has_missing), strict=True):
                 columns[at] = column
             earlier = rows.cuts or Cuts({})
             method = earlier.method if earlier.supervised else self.method
@@ -93,11 +94,8 @@ class Cuts(Mapping[Name, Array]):
         if not source.n_rows:
             raise ValueError("there are no rows to apply the cuts to")
         source.make_names_unique()
-        positions = self._find(source.names)
-        cut = self._cut(
-            list(encode(source, dict.fromkeys(positions, "numeric")).values()), n_threads
-        )
-        cells = {column.name: column.to_pandas() for column in cut}
+        cut = self._columns(*cut_source(source, self._find(source.names), self._all, n_threads))
+        cells = {column.name: column.to_pandas(ordered=True) for column in cut}
         return pd.DataFrame(
             {
                 name: cells[name] if name in cells else source.values(j)
@@ -109,18 +107,16 @@ class Cuts(Mapping[Name, Array]):
     def _find(self, names: list[Name]) -> list[int]:
         return find_by_name(list(self), names, "have cuts")
 
-    def _cut(self, columns: list[Column], n_threads: int | None) -> list[Column]:
-        values = [numbers_of(column) for column in columns]
-        codes = assign_intervals(values, list(self._points.values()), resolve_threads(n_threads))
+    @property
+    def _all(self) -> list[Array]:
+        return list(self._points.values())
+
+    def _columns(self, codes: list[Array], has_missing: Mask) -> list[Column]:
         return [
-            Column(
-                c.name,
-                "nominal",
-                data,
-                np.array(self.intervals(c.name), dtype=object),
-                c.has_missing,
+            Column(name, "nominal", data, cast(Array, Intervals(cuts)), missing)
+            for (name, cuts), data, missing in zip(
+                self._points.items(), codes, has_missing.tolist(), strict=True
             )
-            for c, data in zip(columns, codes, strict=True)
         ]
 
     def _only(self, names: list[Name]) -> "Cuts":
@@ -130,6 +126,33 @@ class Cuts(Mapping[Name, Array]):
         lines = [f"Cuts ({self.method}) of {counted(len(self), 'attribute')}"]
         lines += [f"  {name}: {listed(self.intervals(name), 12, str)}" for name in list(self)[:30]]
         return "\n".join(lines + [f"  and {len(self) - 30:,} more"] * (len(self) > 30))
+
+
+class Intervals:
+    """Stands for the array of a cut column's levels. Most methods only ask for its length, and
+    spelling the labels would take many times longer than the cutting.
+    """
+
+    def __init__(self, cuts: Array) -> None:
+        self._cuts = cuts
+
+    @cached_property
+    def _labels(self) -> Array:
+        return np.array(interval_labels(self._cuts.tolist()), dtype=object)
+
+    def __len__(self) -> int:
+        return len(self._cuts) + 1
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self._labels, dtype, copy=copy)
+
+    def __getitem__(self, which: Any) -> Any:
+        return self._labels[which]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._labels, name)
 
 
 def refuse_supervised(cuts: Cuts | None) -> None:

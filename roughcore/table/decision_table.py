@@ -1,6 +1,7 @@
 """The table that every method takes."""
 
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -138,13 +139,13 @@ class DecisionTable:
         return self._with(self._parts._replace(columns=columns), cuts)
 
     def take(self, rows: Any) -> "DecisionTable":
-        """Only these rows, given as positions or a mask. Columns keep their kinds."""
+        """Only these rows, given as positions or a mask. Columns keep their kinds and cuts."""
         at = np.arange(self.n_rows)[rows]
         if at.ndim != 1 or not len(at):
             raise ValueError("rows must be a list of positions, or a mask, with at least one row")
         columns, decision, row_names, groups, notes = self._parts
         parts = Parts(
-            [column.take(at) for column in columns],
+            [column.take(at, keep_levels=self._is_cut(column)) for column in columns],
             decision.take(at),
             None if row_names is None else row_names[at],
             None if groups is None else np.unique(groups[at], return_inverse=True)[1],
@@ -157,7 +158,7 @@ class DecisionTable:
         import pandas as pd
 
         columns = [*self._columns, self._parts.decision]
-        cells = {column.name: column.to_pandas() for column in columns}
+        cells = {column.name: column.to_pandas(ordered=self._is_cut(column)) for column in columns}
         return pd.DataFrame(cells, index=self._parts.row_names)
 
     def __repr__(self) -> str:
@@ -166,16 +167,17 @@ class DecisionTable:
     def _summary(self) -> list[str]:
         nominal = [column for column in self._columns if column.kind == "nominal"]
         ordered = [c.name for c in self._columns if c.kind == "numeric" and c.levels is not None]
-        n_missing = sum(int(c.missing().sum()) for c in self._columns if c.has_missing)
+        n_missing = sum(np.count_nonzero(c.missing()) for c in self._columns if c.has_missing)
         sizes = np.bincount(self._labels)
-        classes = [f"{label} ({size:,})" for label, size in zip(self.classes, sizes, strict=True)]
+        labels = self.classes
+        classes = listed(range(len(sizes)), show=lambda k: f"{labels[k]} ({sizes[k]:,})")
         n_inconsistent = self._count_inconsistent()
         facts = {
             "nominal": listed([column.name for column in nominal], show=str),
             "ordered": ordered and f"{listed(ordered, show=str)} (numbers, taken as ordered)",
             "continuous": listed(self.continuous, show=str),
-            "missing": counted(n_missing, "cell") if n_missing else "none",
-            "classes": f"{len(classes):,} in {self.decision}: {listed(classes, show=str)}",
+            "missing": counted(int(n_missing), "cell") if n_missing else "none",
+            "classes": f"{len(sizes):,} in {self.decision}: {classes}",
             "consistent": "yes"
             if not n_inconsistent
             else f"no: {n_inconsistent:,} rows equal a row of another class",
@@ -202,7 +204,13 @@ class DecisionTable:
             return list(range(self.n_attributes))
         return find_columns(attributes, self._positions, option)
 
+    def _is_cut(self, column: Column) -> bool:
+        """Then its codes number the intervals, in their order."""
+        return self._cuts is not None and column.name in self._cuts._points
+
     def _count_inconsistent(self) -> int:
+        if _tell_all_rows_apart(self._columns):
+            return 0
         partition, n_threads = whole_partition(self._labels), resolve_threads(None)
         for column in self._columns:
             if not partition.n_rows:
@@ -213,6 +221,20 @@ class DecisionTable:
                 (column,) = encode_numbers([column.name], cells[None], "nominal")
             partition = partition.refine(code_matrix([column]), [0], n_threads)
         return partition.n_rows
+
+
+def _tell_all_rows_apart(columns: list[Column]) -> bool:
+    """A quick proof from a few continuous columns, which may fail: rows differ if their sums do."""
+    complete = (c.data for c in columns if c.levels is None and not c.has_missing)
+    if not (numbers := list(islice(complete, 4))):
+        return False
+    sums = np.zeros(len(numbers[0]))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for cells in numbers:
+            sums *= np.pi
+            sums += cells
+    sums.sort()
+    return bool((sums[:-1] < sums[1:]).all())
 
 
 def check_table(table: object) -> None:

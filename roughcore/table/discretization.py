@@ -1,6 +1,7 @@
 """Cutting continuous columns into intervals."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ DEFAULT_BINS = 4
 DEFAULT_SIGNIFICANCE = 0.05
 MAX_BINS = 65_535
 BATCH_CELLS = 2**21
+THREADED_CELLS = 2**18
 
 
 def discretize(
@@ -59,24 +61,34 @@ def discretize(
     >>> discretize(table, n_bins=2).cuts.intervals("x0")
     ['(-inf, 2]', '(2, inf)']
     """
+    cuts = find_cuts(table, method, n_bins, attributes, significance, n_threads, progress)
+    return cuts.apply(table, n_threads=n_threads)
+
+
+def find_cuts(
+    table: DecisionTable,
+    method: str,
+    n_bins: int | None,
+    attributes: Attributes,
+    significance: float,
+    n_threads: int | None,
+    progress: Progress = False,
+) -> Cuts:
     check_table(table)
     check_method(method, n_bins)
     significance = check_number("significance", significance, most=1)
     n_threads = resolve_threads(n_threads)
-    positions = table._find(table.continuous if attributes is None else attributes)
+    columns = table._columns
+    positions = _continuous(columns) if attributes is None else table._find(attributes)
     with reporting(progress) as report:
-        points = _find_cuts(
-            table._columns,
-            positions,
-            table._labels,
-            method,
-            n_bins,
-            significance,
-            n_threads,
-            report,
+        points = _find_points(
+            columns, positions, table._labels, method, n_bins, significance, n_threads, report
         )
-    names = [table._columns[position].name for position in positions]
-    return Cuts(dict(zip(names, points, strict=True)), method).apply(table, n_threads=n_threads)
+    return Cuts({columns[j].name: cuts for j, cuts in zip(positions, points, strict=True)}, method)
+
+
+def _continuous(columns: list[Column]) -> list[int]:
+    return [j for j, column in enumerate(columns) if column.levels is None]
 
 
 def check_method(method: str, n_bins: int | None, option: str = "method") -> None:
@@ -92,11 +104,11 @@ def as_symbols(
     columns: list[Column], labels: Array, method: str, n_bins: int | None, n_threads: int
 ) -> list[Column]:
     """For methods that only count: continuous columns become the numbers of their intervals."""
-    positions = [j for j, column in enumerate(columns) if column.levels is None]
-    points = _find_cuts(
+    positions = _continuous(columns)
+    points = _find_points(
         columns, positions, labels, method, n_bins, DEFAULT_SIGNIFICANCE, n_threads, silent
     )
-    codes = assign_intervals([columns[j].data for j in positions], points, n_threads)
+    codes, _, _ = assign_intervals([columns[j].data for j in positions], points, n_threads)
     symbols, numbers = list(columns), np.arange(max(map(len, points), default=0) + 1)
     for j, data, cuts in zip(positions, codes, points, strict=True):
         name, _, _, _, has_missing = columns[j]
@@ -104,7 +116,7 @@ def as_symbols(
     return symbols
 
 
-def _find_cuts(
+def _find_points(
     columns: list[Column],
     positions: list[int],
     labels: Array,
@@ -141,23 +153,16 @@ def _cut_batch(
         shares = np.arange(1, n_bins or DEFAULT_BINS) / (n_bins or DEFAULT_BINS)
         points = low + (high / 2 - low / 2) * shares * 2  # halved, so that no range overflows
         is_new = (np.diff(points, axis=1, prepend=-np.inf) > 0) & (points < high)
-        return [row[keep] for row, keep in zip(points, is_new, strict=True)]
+        kept, stops = points[is_new], is_new.sum(axis=1).cumsum().tolist()
+        return [kept[start:stop] for start, stop in pairwise([0, *stops])]
     if method == "equal_frequency":
         _by_parts(np.ndarray.sort, batch, n_threads)
         return cut_points.equal_frequency(batch, n_bins or DEFAULT_BINS)
 
     n_classes = int(labels.max()) + 1
-
-    def sort(part: Array) -> Array:
-        """Returns the class of each value. ChiMerge needs those of equal values in order."""
-        classes = labels.astype(np.int32).take(_order(part))
-        part.sort()
-        if method == "chimerge" and not (is_new := part[:, 1:] != part[:, :-1]).all():
-            runs = np.pad(is_new, ((0, 0), (1, 0))).cumsum(axis=1) * n_classes
-            classes[:] = np.sort(runs + classes) - runs
-        return classes
-
-    classes = np.concatenate(_by_parts(sort, batch, n_threads))
+    classes = np.concatenate(
+        _by_parts(lambda part: labels.take(_sort(part)), batch, n_threads), dtype=np.int32
+    )
     if method == "mdl":
         return cut_points.minimum_description_length(batch, classes, n_classes, n_threads)
     from scipy.special import chdtri
@@ -170,13 +175,16 @@ def _cut_batch(
 
 def _by_parts(function: Callable[[Array], Any], batch: Array, n_threads: int) -> list[Any]:
     """NumPy sorts on one thread. More of them pay only for a large batch."""
-    n_parts = min(n_threads, len(batch)) if batch.size > BATCH_CELLS // 4 else 1
+    n_parts = min(n_threads, len(batch)) if batch.size > THREADED_CELLS else 1
     return map_threads(function, np.array_split(batch, n_parts), n_threads)
 
 
-def _order(batch: Array) -> Array:
+def _sort(batch: Array) -> Array:
+    """In place. Returns the row that each value came from."""
     # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
-    return np.argsort(np.fmin(batch, np.inf)).astype(np.int32)
+    order = np.argsort(np.fmin(batch, np.inf) if np.isnan(batch.min()) else batch)
+    batch.sort()
+    return order
 
 
 def _maximal_discernibility(
@@ -192,15 +200,15 @@ def _maximal_discernibility(
         for c in others
     ]
     partition = whole_partition(labels).refine(code_matrix(known), range(len(known)), n_threads)
-    for is_missing in np.isnan(numbers):
-        if is_missing.any():
-            partition = partition.refine(CodeMatrix([is_missing], [2], [2]), [0], n_threads)
+    is_missing = np.isnan(numbers)
+    if gaps := list(is_missing[is_missing.any(axis=1)]):
+        matrix = CodeMatrix(gaps, [2] * len(gaps), [2] * len(gaps))
+        partition = partition.refine(matrix, range(len(gaps)), n_threads)
+    if not partition.n_rows:
+        return [np.empty(0) for _ in values]
 
-    points: list[list[float]] = [[] for _ in values]
-    if partition.n_rows:
-        order = np.concatenate(_by_parts(_order, numbers, n_threads))
-        sweep = cut_points.DiscernibilitySweep(numbers, order, partition, n_threads)
-        for n_cuts, (attribute, cut) in enumerate(iter(sweep.make_best_cut, None), 1):
-            points[attribute].append(cut)
-            report("cuts made", n_cuts, None)
-    return [np.sort(cuts) for cuts in points]
+    order = np.concatenate(_by_parts(_sort, numbers, n_threads), dtype=np.int32)
+    sweep = cut_points.DiscernibilitySweep(numbers, order, partition, n_threads)
+    for n_cuts, _ in enumerate(iter(sweep.make_best_cut, False), 1):
+        report("cuts made", n_cuts, None)
+    return sweep.points()

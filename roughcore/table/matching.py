@@ -3,19 +3,23 @@
 import difflib
 import math
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
 from roughcore._common.threads import map_threads
-from roughcore._common.types import Array, Name
+from roughcore._common.types import Array, Mask, Name
 from roughcore._common.wording import counted, listed, quoted
-from roughcore.table.assembly import encode
+from roughcore._kernels.intervals import assign_intervals
+from roughcore.table.assembly import encode, refuse_infinite
 from roughcore.table.columns import Column, Kind
 from roughcore.table.decision_table import DecisionTable
 from roughcore.table.names import make_unique
-from roughcore.table.sources import Source, Symbols, is_pandas, table_source
+from roughcore.table.sources import Source, Symbols, columns_at, is_pandas, is_polars, table_source
+from roughcore.table.symbols import understand
 
+SPARE_COLUMNS = 8
 LONG_ROWS = 20_000
 """From here on, a column's cells cost more than handling it apart from the others does."""
 
@@ -27,13 +31,29 @@ def find_by_name(
 
     A column that is neither wanted nor `known` may be a wanted one under a new name.
     """
-    positions = {name: position for position, name in enumerate(given)}
+    if given == wanted:
+        return list(range(len(given)))
+    positions = dict(zip(given, range(len(given)), strict=True))
     if absent := [name for name in wanted if name not in positions]:
         spare = {str(name).casefold(): name for name in positions.keys() - {*wanted, *known}}
         close = difflib.get_close_matches(str(absent[0]).casefold(), spare, 1, 0.8)
         hint = f"; is {quoted(absent[0])} now {quoted(spare[close[0]])}?" if close else ""
         raise ValueError(f"the rows lack these columns, which {why}: {listed(absent)}{hint}")
     return [positions[name] for name in wanted]
+
+
+def cut_source(
+    source: Source, positions: list[int], cuts: list[Array], n_threads: int
+) -> tuple[list[Array], Mask]:
+    """The codes of the intervals in these columns, read where they lie, and which have gaps."""
+    plain = dict(chain(*(zip(at, block, strict=True) for at, block in source.numbers)))
+    numbers: list[Any] = [
+        plain[j] if j in plain else understand(source, j, "numeric") for j in positions
+    ]
+    codes, has_missing, has_infinite = assign_intervals(numbers, cuts, n_threads)
+    for i in np.flatnonzero(has_infinite):
+        refuse_infinite(source, [source.names[positions[i]]], numbers[i][None])
+    return codes, has_missing
 
 
 class NewRows:
@@ -59,20 +79,22 @@ class NewRows:
             return
 
         rows = _as_rows(rows)
-        source = None if _is_long(rows) else table_source(rows)
-        if source is not None:
-            given, is_named = source.names, hasattr(rows, "columns") or source.index is not None
-        elif isinstance(rows, np.ndarray):
-            given, is_named = [*range(rows.shape[1])], False
+        source = None
+        if isinstance(rows, np.ndarray) and rows.ndim == 2:
+            given = _names_by_count(rows.shape[1], layouts, model)
+        elif is_pandas(rows, "DataFrame") or is_polars(rows):
+            given = make_unique(rows.columns if is_polars(rows) else rows.columns.tolist())[0]
         else:
-            given, is_named = list(rows.columns), True
-        if not is_named and given in ([f"x{j}" for j in range(len(given))], [*range(len(given))]):
-            given = _names_by_count(len(given), layouts, model)
-        given = make_unique(given)[0]
+            source = table_source(rows)
+            given, is_named = source.names, hasattr(rows, "columns") or source.index is not None
+            if not is_named and given == [f"x{j}" for j in range(len(given))]:
+                given = _names_by_count(len(given), layouts, model)
+            given = make_unique(given)[0]
         self._positions = find_by_name(wanted, given, why, layouts[0])
-        if source is None:
+        if source is None and _is_worth_narrowing(rows, len(wanted)):
             source, given = _only(rows, self._positions, n_threads), list(wanted)
             self._positions = list(range(len(wanted)))
+        source = source or table_source(rows)
         source.names, source.owned = given, True  # they are only read, so they need no copy
         self._source, self.n_rows, self.index = source, source.n_rows, source.index
 
@@ -85,13 +107,20 @@ class NewRows:
         found = self._source.symbols.get(position)
         return [] if found is None else list(found.levels)
 
-    def columns(self, kinds: Sequence[Kind]) -> list[Column]:
-        """Each read as its kind, except that a table's stay as they are. None, without rows."""
+    def intervals(self, cuts: Mapping[int, Array], n_threads: int) -> dict[int, Array]:
+        """The codes of these wanted columns under their cuts. Those of a table are left out."""
+        if self._table is not None or not self.n_rows:
+            return {}
+        positions = [self._positions[number] for number in cuts]
+        codes, _ = cut_source(self._source, positions, list(cuts.values()), n_threads)
+        return dict(zip(cuts, codes, strict=True))
+
+    def columns(self, kinds: Sequence[Kind | None]) -> list[Column]:
+        """Those with a kind, read as that; a table's stay as they are. None, without rows."""
+        wanted = {j: kind for j, kind in zip(self._positions, kinds, strict=True) if kind}
         if self._table is not None:
-            return [self._table._columns[position] for position in self._positions]
-        if not self.n_rows:
-            return []
-        return list(encode(self._source, dict(zip(self._positions, kinds, strict=True))).values())
+            return [self._table._columns[position] for position in wanted]
+        return list(encode(self._source, wanted).values()) if self.n_rows else []
 
 
 def _as_rows(rows: Any) -> Any:
@@ -104,24 +133,23 @@ def _as_rows(rows: Any) -> Any:
     return rows
 
 
-def _is_long(rows: Any) -> bool:
-    """Whether it pays, and is possible, to take some columns before any is read."""
-    if isinstance(rows, np.ndarray):
-        return rows.ndim == 2 and rows.dtype.kind in "OUSb" and len(rows) >= LONG_ROWS
-    is_polars = type(rows).__module__.startswith("polars.") and hasattr(rows, "height")
-    return (is_polars or is_pandas(rows, "DataFrame")) and len(rows) >= LONG_ROWS
+def _is_worth_narrowing(rows: Any, n_wanted: int) -> bool:
+    """Whether to take the wanted columns of an array or a frame before any is read."""
+    if len(rows) < LONG_ROWS:
+        return bool(n_wanted + SPARE_COLUMNS < rows.shape[1])
+    return not (isinstance(rows, np.ndarray) and rows.dtype.kind in "iuf")  # read where they lie
 
 
 def _only(rows: Any, positions: list[int], n_threads: int) -> Source:
     if not positions:
         return Source([], len(rows), index=rows.index if is_pandas(rows, "DataFrame") else None)
-    if not is_pandas(rows, "DataFrame"):
-        return table_source(rows[:, positions])
+    if len(rows) < LONG_ROWS or not is_pandas(rows, "DataFrame"):
+        return table_source(columns_at(rows, positions))
     source = Source([], len(rows), index=rows.index)
 
     def add(numbered: tuple[int, Any]) -> None:
         number, cells = numbered
-        if cells.dtype.name == "category":  # finding which categories are in use takes a sort
+        if cells.dtype.name == "category":  # finding which categories are in use takes a pass
             categories = np.asarray(cells.array.categories)
             source.symbols[number] = Symbols(cells.array.codes, categories, categorical=True)
         else:
@@ -152,9 +180,9 @@ def cells_and_codes(column: Column) -> tuple[list[Any], Array]:
 
 def match_levels(cells: list[Any], levels: list[Any], name: Name) -> Array:
     """The level of each cell, or -1. A batch of "1" and "2" without "3+" is read as numbers."""
-    exact = {level: code for code, level in enumerate(levels)}
-    found = np.array([exact.get(cell, -1) for cell in cells], dtype=np.intp)
-    if found.min(initial=0) >= 0:
+    exact = dict(zip(levels, range(len(levels)), strict=True))
+    found = np.fromiter(map(exact.get, cells, repeat(-1)), np.intp, len(cells))
+    if found.min(initial=0) >= 0 or {*map(type, cells), *map(type, levels)} <= {str, type(None)}:
         return found
     parsed = dict[Any, list[int]]()
     for code, level in enumerate(levels):

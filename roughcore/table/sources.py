@@ -9,6 +9,7 @@ import numpy as np
 
 from roughcore._common.types import Array, Name
 from roughcore._common.wording import quoted
+from roughcore._kernels.encoding import Holds, plain_numbers
 from roughcore.table.names import make_unique
 
 SHORT_ROWS = 2000
@@ -58,8 +59,9 @@ class Source:
     locate: Callable[[int], str] = _position
     lines: Array | None = None
     """The line of each row of a text file."""
-    respell: Callable[[list[int]], dict[int, Symbols]] | None = None
-    """Reads these columns of a text file again, as they are spelled."""
+    respell: Callable[[Mapping[int, int]], dict[int, Symbols]] | None = None
+    """Reads columns of a text file again, as they are spelled. Each position comes with a number,
+    and may be left out of the answer if it has no more spellings than that."""
     retype: Callable[[], Any] | None = None
     """Reads a Parquet file again, as a frame whose integers stay so beside missing ones."""
     notes: list[str] = field(default_factory=list)
@@ -92,8 +94,8 @@ class Source:
         self.names = [self.names[old] for old in kept]
         if respell := self.respell:
             olds = list(kept)
-            self.respell = lambda at: {
-                kept[j]: c for j, c in respell([olds[j] for j in at]).items()
+            self.respell = lambda few: {
+                kept[j]: c for j, c in respell({olds[j]: n for j, n in few.items()}).items()
             }
         self.symbols = {kept[old]: cells for old, cells in self.symbols.items() if old in kept}
         self.numbers = [
@@ -124,6 +126,24 @@ class Source:
         self.words.append((positions, codes.reshape(len(positions), -1), levels))
         return True
 
+    def add_objects(self, positions: list[int], cells: Array) -> None:
+        """Take columns of Python objects, of shape (n_rows, n_columns)."""
+        numbers, holds = plain_numbers(cells.T)
+        is_plain = (holds < int(Holds.OTHER)) & (holds & int(Holds.INTEGER | Holds.REAL) > 0)
+        at, is_whole = np.array(positions, int), holds == int(Holds.INTEGER)
+        for chosen, dtype in ((is_whole, np.int64), (is_plain & ~is_whole, float)):
+            if chosen.any():
+                block = numbers if chosen.all() else numbers[chosen]
+                self.numbers.append((at[chosen].tolist(), block.astype(dtype, copy=False)))
+        if is_plain.any():
+            positions, cells = at[~is_plain].tolist(), cells[:, ~is_plain]
+        self.add_text(positions, cells)
+
+    def add_text(self, positions: list[int], cells: Array) -> None:
+        if not (_is_short_and_wide(cells) and self.add_words(positions, cells)):
+            for position, column in zip(positions, cells.T, strict=True):
+                self.add(position, column)
+
     def add(self, position: int, cells: Any) -> None:
         """Take one column of NumPy or pandas."""
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
@@ -143,8 +163,13 @@ def _factorize(cells: Any) -> Symbols:
     import pandas as pd
 
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        used = pd.Categorical(cells).remove_unused_categories()
-        return Symbols(used.codes, np.asarray(used.categories), categorical=True)
+        categorical = getattr(cells, "array", cells)
+        codes, levels = categorical.codes, np.asarray(categorical.categories)
+        is_used = np.zeros(len(levels) + 1, bool)
+        is_used[codes.astype(np.intp)] = True
+        if not is_used[:-1].all():
+            codes, levels = np.append(is_used[:-1].cumsum() - 1, -1)[codes], levels[is_used[:-1]]
+        return Symbols(codes, levels, categorical=True)
     try:
         codes, levels = pd.factorize(cells)
     except (TypeError, NotImplementedError):
@@ -155,6 +180,16 @@ def _factorize(cells: Any) -> Symbols:
 def is_pandas(data: object, *kinds: str) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, tuple(getattr(pandas, kind) for kind in kinds))
+
+
+def is_polars(data: object) -> bool:
+    polars = sys.modules.get("polars")
+    return polars is not None and isinstance(data, polars.DataFrame)
+
+
+def columns_at(rows: Any, positions: list[int]) -> Any:
+    """Of an array or a frame."""
+    return rows.take(positions, axis=1) if hasattr(rows, "iloc") else rows[:, positions]
 
 
 def table_source(data: Any) -> Source:
@@ -173,6 +208,8 @@ def table_source(data: Any) -> Source:
         raise TypeError("X is a sparse matrix; pass X.toarray()")
     if isinstance(data, Sequence):
         return _from_rows(data)
+    if is_polars(data) and 0 < len(data) < SHORT_ROWS and _are_plain_numbers(data):
+        return Source(data.columns, len(data), [(list(range(data.width)), data.to_numpy().T)])
     if not isinstance(data, np.ndarray):
         import narwhals as nw
 
@@ -219,12 +256,21 @@ def _is_short_and_wide(cells: Any) -> bool:
     return bool(0 < cells.shape[0] < SHORT_ROWS and cells.shape[1] > 16)
 
 
+def _are_plain_numbers(frame: Any) -> bool:
+    """Whether a polars frame is one array, which is far quicker than its columns are to list."""
+    kinds = {kind.__name__ for kind in set(map(type, frame.dtypes))}
+    if kinds in ({"Float32"}, {"Float64"}):
+        return True
+    return kinds in ({"Int32"}, {"Int64"}) and not any(frame.null_count().row(0))
+
+
 def _from_rows(rows: Sequence[Any]) -> Source:
     if rows and isinstance(rows[0], Mapping):
         import pandas as pd
 
         return _from_pandas(pd.DataFrame(rows))
-    for number, row in enumerate(rows):
+    is_regular = {*map(type, rows)} <= {list, tuple} and len({*map(len, rows)}) == 1
+    for number, row in enumerate(() if is_regular else rows):
         if isinstance(row, str | bytes) or not isinstance(row, Iterable):
             raise ValueError(f"X must be a list of rows, but {_position(number)} is {quoted(row)}")
         if len(rows[number]) != len(rows[0]):
@@ -244,9 +290,10 @@ def _from_array(data: Any) -> Source:
     source = Source([f"x{j}" for j in range(array.shape[1])], len(array))
     if array.dtype.kind in "iuf":
         source.numbers.append((list(range(array.shape[1])), array.T))
-    elif not (_is_short_and_wide(array) and source.add_words(list(range(array.shape[1])), array)):
-        for position, cells in enumerate(array.T):
-            source.add(position, cells)
+    elif array.dtype == object:
+        source.add_objects(list(range(array.shape[1])), array)
+    else:
+        source.add_text(list(range(array.shape[1])), array)
     return source
 
 
@@ -259,9 +306,11 @@ def _from_pandas(frame: Any) -> Source:
         part = frame if len(by_dtype) == 1 else frame.iloc[:, positions]
         if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
             source.numbers.append((positions, part.to_numpy().T))
+        elif dtype.name == "object":
+            source.add_objects(positions, part.to_numpy())
         elif not (
             _is_short_and_wide(part)
-            and dtype.name in ("object", "str", "string")
+            and dtype.name in ("str", "string")
             and source.add_words(positions, part.to_numpy(object))
         ):
             for position, (_, cells) in zip(positions, part.items(), strict=True):
@@ -279,10 +328,13 @@ def _from_narwhals(columns: list[Any], n_rows: int) -> Source:
         is_plain = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
         if dtype.is_float() or (is_plain and not series.null_count()):
             cells = series.to_numpy()
-            by_dtype.setdefault(cells.dtype, {})[position] = cells
+            if dtype.is_float() and n_rows >= SHORT_ROWS:  # a stack would be one more copy
+                source.add(position, cells)
+            else:
+                by_dtype.setdefault(cells.dtype, {})[position] = cells
         elif dtype in (nw.String, nw.Categorical, nw.Enum) or is_plain:
             series = series if is_plain else series.cast(nw.String)
-            levels = sorted(series.drop_nulls().unique().to_list())
+            levels = series.drop_nulls().unique().sort().to_list()
             if isinstance(dtype, nw.Enum):
                 levels = sorted(
                     levels, key={c: i for i, c in enumerate(dtype.categories)}.__getitem__

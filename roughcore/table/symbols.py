@@ -5,16 +5,19 @@ Everything here looks at a column's distinct cells, so it costs little however m
 
 import datetime
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice, repeat
+from itertools import chain, filterfalse, islice, repeat
 from numbers import Real
 from typing import Any
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 
 from roughcore._common.types import Array, Mask, Name
 from roughcore._common.wording import listed, quoted
+from roughcore._kernels.encoding import order_texts
 from roughcore.table.columns import (
     MOST_DISCRETE_VALUES,
     Column,
@@ -24,6 +27,7 @@ from roughcore.table.columns import (
 )
 from roughcore.table.sources import NESTED, Source
 
+FEW_LEVELS = 64
 MISSING_ANYWHERE = ("", "?")
 MISSING_AMONG_NUMBERS = frozenset(
     {"na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing", "<na>", "#n/a", "#na"}
@@ -44,7 +48,6 @@ _AMOUNT = re.compile(
     r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|[-+]?[\d.,]+(?:\s?[%$€£¥°]\w?|\s[^\W\d]\S{0,5})|-?\d+[.,]\d+\w{0,3}"
 )
 _ZERO_PADDED = re.compile(r"0\d+")
-_NUMBER_START = re.compile(r"\n[-+\N{MINUS SIGN}]?(?:[.,]?\d|(?i:inf))")
 _GROUPING = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}%s]"
 
 
@@ -55,7 +58,10 @@ def _number_pattern(decimal: str) -> re.Pattern[str]:
     return re.compile(rf"[-+\N{{MINUS SIGN}}]?(?:{digits}|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
 
 
-_NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
+NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
+# These search a whole column at once, with a zero before each cell.
+_ANY_NUMBER = {m: re.compile(rf"\0{p.pattern}(?![^\0])", p.flags) for m, p in NUMBER.items()}
+_ANY_ZERO_PADDED = re.compile(r"\0[0][0-9]{1,290}(?![^\0])")
 _TO_PYTHON = {
     decimal: str.maketrans(
         dict.fromkeys(_GROUPING[1:-3] + ",.") | {decimal: ".", "\N{MINUS SIGN}": "-"}
@@ -67,7 +73,7 @@ _TO_PYTHON = {
 def parse_number(cell: object, decimal: str) -> int | float | None:
     """The number that a cell is or spells, with or without thousands separators."""
     if isinstance(cell, str):
-        if not _NUMBER[decimal].fullmatch(cell) or len(cell) > 400:
+        if not NUMBER[decimal].fullmatch(cell) or len(cell) > 400:
             return None
         plain = cell.translate(_TO_PYTHON[decimal])
         return int(plain) if plain.lstrip("+-").isdigit() and len(plain) < 300 else float(plain)
@@ -82,21 +88,19 @@ def is_missing_word(cell: object) -> bool:
 
 def understand(source: Source, position: int, kind: Kind | None) -> Column | Array:
     """A nominal column, or the numbers that the cells stand for. `kind` overrules the rules."""
-    name, (codes, levels, categorical) = source.names[position], source.symbols[position]
-    cells: list[object] = list(levels)
+    name, (codes, _, categorical) = source.names[position], source.symbols[position]
+    cells, text = _cells(source, position)
     if cells and cells[0] is NESTED:
         raise TypeError(
             f"column {quoted(name)} holds lists or other nested values, and each cell of the "
             f"argument must be a string or a number; make them text, or use ignore=[{quoted(name)}]"
         )
-    if source.from_file:
-        cells = [normalize("NFC", c.strip()) if isinstance(c, str) else c for c in cells]
     if categorical and kind != "numeric":
         return _as_symbols(name, codes, cells, keep_order=True)
-    if kind != "numeric" and _are_words(cells):
+    if kind != "numeric" and text is not None and _are_surely_symbols(source, text, kind):
         if kind is None:
-            words = (c for c in cells if c not in MISSING_ANYWHERE and not is_missing_word(c))
-            _refuse_other_types(name, list(islice(words, 100)))
+            spelled = filterfalse(str.isdecimal, cells)
+            _refuse_words(source, name, (c for c in spelled if _is_word(c, source.decimal)))
         return _as_symbols(name, codes, cells, keep_order=False)
 
     known = np.array([not (isinstance(c, str) and c in MISSING_ANYWHERE) for c in cells], bool)
@@ -106,18 +110,7 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
     if kind == "numeric" and is_word.any():
         raise _stray_word(source, position, is_word)
     if kind is None:
-        _refuse_other_types(name, _of(cells, is_word))
-        other_mark = ".,".replace(source.decimal, "")
-        if (
-            source.from_file
-            and is_word.any()
-            and all(parse_number(word, other_mark) is not None for word in _of(cells, is_word))
-        ):
-            raise ValueError(
-                f"column {quoted(name)} has {quoted(_of(cells, is_word)[0])}, where other numbers "
-                f"have the decimal mark {source.decimal!r}; "
-                f"use one mark, or nominal=[{quoted(name)}]"
-            )
+        _refuse_words(source, name, iter(_of(cells, is_word)))
     if kind != "numeric":
         if not is_number.any() or _are_codes(cells, numbers):
             are_numbers = False
@@ -137,12 +130,35 @@ def understand(source: Source, position: int, kind: Kind | None) -> Column | Arr
     return np.array([*numbers, None], dtype=float)[codes]
 
 
-def _are_words(cells: list[Any]) -> bool:
-    """Text that does not even begin like a number. One search tells that of a whole column."""
+def as_spelled(source: Source, position: int) -> Column:
+    """A nominal column, even if its cells are numbers."""
+    codes, cells = source.symbols[position].codes, _cells(source, position)[0]
+    return _as_symbols(source.names[position], codes, cells, keep_order=False)
+
+
+def _cells(source: Source, position: int) -> tuple[list[Any], str | None]:
+    """The distinct cells and, if all are text, that with a zero before each."""
+    levels = source.symbols[position].levels
+    cells = levels.tolist() if levels.dtype == object else list(levels)
     try:
-        return not _NUMBER_START.search("\n".join(["", *cells]))
+        cells = list(map(str.strip, cells)) if source.from_file else cells
+        text = "\0" + "\0".join(cells)
     except TypeError:
-        return False
+        text = None
+    if source.from_file and (text is None or not is_normalized("NFC", text)):
+        cells = [normalize("NFC", c.strip()) if isinstance(c, str) else c for c in cells]
+    return cells, text
+
+
+def _are_surely_symbols(source: Source, text: str, kind: Kind | None) -> bool:
+    if kind == "nominal" and not source.from_file:
+        return True
+    return not _ANY_NUMBER[source.decimal].search(text) or bool(_ANY_ZERO_PADDED.search(text))
+
+
+def _is_word(cell: str, decimal: str) -> bool:
+    is_missing = cell in MISSING_ANYWHERE or is_missing_word(cell)
+    return not is_missing and parse_number(cell, decimal) is None
 
 
 def _are_codes(cells: list[object], numbers: list[int | float | None]) -> bool:
@@ -207,6 +223,21 @@ def _stray_word(source: Source, position: int, is_word: Mask) -> ValueError:
     )
 
 
+def _refuse_words(source: Source, name: Name, words: Iterator[object]) -> None:
+    """Raise if the cells that are no numbers are no symbols either."""
+    first, other_mark = list(islice(words, 100)), ".,".replace(source.decimal, "")
+    _refuse_other_types(name, first)
+    if (
+        source.from_file
+        and first
+        and all(parse_number(word, other_mark) is not None for word in chain(first, words))
+    ):
+        raise ValueError(
+            f"column {quoted(name)} has {quoted(first[0])}, where other numbers have the decimal "
+            f"mark {source.decimal!r}; use one mark, or nominal=[{quoted(name)}]"
+        )
+
+
 def _refuse_other_types(name: Name, words: list[object]) -> None:
     times = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
     dates = [
@@ -230,22 +261,32 @@ def _refuse_other_types(name: Name, words: list[object]) -> None:
         raise TypeError(f"column {quoted(name)} holds complex numbers; split it into two columns")
 
 
-def _as_symbols(name: Name, codes: Array, cells: list[object], *, keep_order: bool) -> Column:
+def _as_symbols(name: Name, codes: Array, cells: list[Any], *, keep_order: bool) -> Column:
     """Levels are sorted, so that codes do not depend on the order of the rows."""
-    code_of: dict[object, int] = dict.fromkeys(cells, 0)
-    for gap in MISSING_ANYWHERE:
-        code_of.pop(gap, None)
-    distinct = list(code_of)
-    if not keep_order:
+    ordered = order_texts(cells) if len(cells) > FEW_LEVELS else None
+    if ordered is None:
+        code_of = dict.fromkeys(cells, 0)
+        for gap in MISSING_ANYWHERE:
+            code_of.pop(gap, None)
+        distinct = list(code_of)
         try:
-            distinct.sort()  # type: ignore[call-arg,unused-ignore]
+            distinct = distinct if keep_order else sorted(distinct)
         except TypeError:
             distinct.sort(key=str)
-    code_of.update(zip(distinct, range(len(distinct)), strict=True))
-    recoded = [*map(code_of.get, cells, repeat(len(distinct))), len(distinct)]
-    table = np.array(recoded, dtype=np.min_scalar_type(len(distinct)))
-    levels = np.fromiter(distinct, dtype=object, count=len(distinct))
-    return nominal_column(name, table.take(codes), levels)
+        code_of.update(zip(distinct, range(len(distinct)), strict=True))
+        table = np.array([*map(code_of.get, cells, repeat(len(distinct))), len(distinct)])
+        levels = np.fromiter(distinct, dtype=object, count=len(distinct))
+    else:
+        order, firsts = ordered
+        for gap in MISSING_ANYWHERE:
+            at = bisect_left(order, gap, key=cells.__getitem__)
+            order = np.delete(order, at) if at < len(order) and cells[order[at]] == gap else order
+        order = np.sort(order) if keep_order else order
+        table = np.full(len(cells) + 1, len(order))
+        table[order] = np.arange(len(order))
+        table[:-1] = table[firsts]
+        levels = np.fromiter(cells, dtype=object, count=len(cells))[order]
+    return nominal_column(name, table.astype(np.min_scalar_type(len(levels))).take(codes), levels)
 
 
 def encode_words(names: list[Name], codes: Array, levels: Array) -> list[Column]:
@@ -266,8 +307,11 @@ def encode_words(names: list[Name], codes: Array, levels: Array) -> list[Column]
 
 def refuse_mixed_case(column: Column, remedy: str | None = None) -> None:
     """'Yes' and 'yes' may be a slip or, like 'Aa' and 'aa', two symbols: only the user knows."""
-    words = [] if column.levels is None else [w for w in column.levels if isinstance(w, str)]
-    if len(set(map(str.casefold, words))) == len(words):
+    cells = [] if column.levels is None else column.levels.tolist()
+    words = [cell for cell in cells if isinstance(cell, str)]
+    text = "".join(words)
+    is_one_case = text == text.casefold() or (text.isascii() and text == text.upper())
+    if is_one_case or len(set(map(str.casefold, words))) == len(words):
         return
     spellings: dict[str, str] = {}
     for level in words:

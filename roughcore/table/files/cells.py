@@ -1,7 +1,7 @@
 """The cells of scanned rows, parsed in chunks on threads."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import chain
 
 import numpy as np
@@ -36,27 +36,29 @@ def read_cells(
     source = Source(names, len(rows), from_file=True, owned=True, lines=lines)
     source.locate = lambda row: place(row, lines[row])
 
-    def respell(positions: list[int]) -> dict[int, Symbols]:
+    def respell(few: Mapping[int, int]) -> dict[int, Symbols]:
         readings = np.full(len(seen), Reading.SKIPPED, np.uint8)
-        readings[positions] = Reading.WORDS
-        _, symbols = _parse(reader, starts, step, readings)
-        return {position: _in_order(symbols[position]) for position in positions}
+        readings[list(few)] = Reading.WORDS
+        return _parse(reader, starts, step, readings, few)[1]
 
     source.respell = respell
     readings = np.full(len(seen), Reading.INTEGERS, np.uint8)
     readings[seen & int(Seen.FRACTION | Seen.GAP) > 0] = Reading.REALS
     readings[seen & int(Seen.TEXT | Seen.NUMBER) != Seen.NUMBER] = Reading.WORDS
     readings[list(nominal)] = Reading.WORDS
-    source.numbers, source.symbols = _parse(reader, starts, step, readings)
+    source.numbers, source.symbols = _parse(reader, starts, step, readings, {})
     for position in nominal:
-        source.symbols[position] = _in_order(source.symbols[position])._replace(categorical=True)
+        source.symbols[position] = in_order(source.symbols[position])._replace(categorical=True)
     return source
 
 
 def _parse(
-    reader: CellReader, starts: Array, step: int, readings: Array
+    reader: CellReader, starts: Array, step: int, readings: Array, few: Mapping[int, int]
 ) -> tuple[list[tuple[list[int], Array]], dict[int, Symbols]]:
-    """The numbers and the symbols of a `Source`. A thread takes `step` rows at a time."""
+    """The numbers and the symbols of a `Source`. A thread takes `step` rows at a time.
+
+    Symbols with no more distinct cells than `few` gives for them are left out.
+    """
     n_threads = resolve_threads(None) if len(starts) > step else 1
     integers, reals, words = (
         np.flatnonzero(readings == int(reading)).tolist()
@@ -75,13 +77,21 @@ def _parse(
     failed = np.any(map_threads(read, range(0, len(starts), step), n_threads), axis=0)
     if failed.any():  # their words were not all missing values
         blocks.clear()
-        return _parse(reader, starts, step, np.where(failed, np.uint8(Reading.WORDS), readings))
+        readings = np.where(failed, np.uint8(Reading.WORDS), readings)
+        return _parse(reader, starts, step, readings, few)
 
     width = max(len(readings) * step // len(starts) // 4, 1)
-    parts = [blocks[2][first : first + width] for first in range(0, len(words), width)]
-    spellings = chain.from_iterable(map_threads(reader.words, parts, n_threads))
+    most = np.array([few.get(position, 0) for position in words], np.intp)
+    parts = [slice(first, first + width) for first in range(0, len(words), width)]
+    spellings = map_threads(
+        lambda part: reader.words(blocks[2][part], most[part]), parts, n_threads
+    )
     numbers = [(integers, blocks[0]), (reals, blocks[1].view(float))]
-    symbols = dict(zip(words, map(_unquoted, blocks[2], spellings), strict=True))
+    symbols = {
+        position: _unquoted(codes, cells)
+        for position, codes, cells in zip(words, blocks[2], chain(*spellings), strict=True)
+        if cells is not None
+    }
     return [pair for pair in numbers if pair[0]], symbols
 
 
@@ -96,9 +106,9 @@ def _unquoted(codes: Array, cells: list[str]) -> Symbols:
         code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
         if len(code_of) < len(cells):
             codes, cells = np.array([code_of[cell] for cell in cells])[codes], list(code_of)
-    return Symbols(codes, np.array(cells, dtype=object))
+    return Symbols(codes, np.fromiter(cells, object, len(cells)))
 
 
-def _in_order(column: Symbols) -> Symbols:
+def in_order(column: Symbols) -> Symbols:
     order = np.array(sorted(range(len(column.levels)), key=column.levels.tolist().__getitem__))
     return Symbols(order.argsort()[column.codes], column.levels[order])

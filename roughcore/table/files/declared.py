@@ -1,7 +1,7 @@
 """Formats whose header declares each column: ARFF, KEEL, RSES and Rseslib."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -195,7 +195,7 @@ def _arff_rows(text: bytes, start: int, columns: list[Declaration]) -> Source:
             codes, levels = pd.factorize(cells[:, j], sort=True)
             source.symbols[j] = Symbols(codes, np.asarray(levels), column.values is not None)
 
-    def respell(positions: list[int]) -> dict[int, Symbols]:
+    def respell(positions: Mapping[int, int]) -> dict[int, Symbols]:
         words = [c if c.nominal else replace(c, nominal=True, values=["0"]) for c in columns]
         again = _arff_rows(text, start, words).symbols
         return {position: again[position]._replace(categorical=False) for position in positions}

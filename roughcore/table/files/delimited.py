@@ -54,8 +54,9 @@ def read_body(
     source = read_cells(text, rows, seen, layout, mark or ".", nominal)
 
     if mark is None:  # the first rows did not tell, and numbers with a comma were left as text
-        texts = (column.levels for column in source.symbols.values() if not column.categorical)
-        mark, later = find_decimal(cell.strip() for cell in chain.from_iterable(texts))
+        texts = (c.levels.tolist() for c in source.symbols.values() if not c.categorical)
+        marked = (cells for cells in texts if _has_marks("".join(cells)))
+        mark, later = find_decimal(map(str.strip, chain.from_iterable(marked)))
         doubtful = later or (doubtful if layout.separator == ";" else None)
         if mark is None and doubtful and _has_fractions(source) and "." not in doubtful:
             mark = "."
@@ -65,6 +66,10 @@ def read_body(
             return read_body(text, layout, mark, nominal)
     source.decimal = mark or "."
     return source
+
+
+def _has_marks(text: str) -> bool:
+    return "." in text or "," in text
 
 
 def _has_fractions(source: Source) -> bool:

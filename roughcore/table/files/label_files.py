@@ -9,6 +9,7 @@ import numpy as np
 from roughcore._common.types import Array, Name
 from roughcore._common.wording import listed, quoted
 from roughcore.table.assembly import label_column
+from roughcore.table.files.cells import in_order
 from roughcore.table.files.contents import npy_array
 from roughcore.table.files.matrices import name_text
 from roughcore.table.files.reading import Format, read_source
@@ -71,7 +72,7 @@ def read_label_file(
                 "measurements or ids, not labels; name the labels with column="
             )
     if is_fractional and source.respell:  # subclusters 1.1 and 1.10 differ
-        spelled = source.respell([at])[at]
+        spelled = in_order(source.respell({at: 0})[at])
         labels = labels._replace(data=spelled.codes, levels=np.array(spelled.levels, object))
     notes = [note for note in source.notes if "looks like data" not in note]
     if source.has_header and source.from_file and header is None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from roughcore._common.wording import listed, quoted
 from roughcore.table.files.contents import check_shape
-from roughcore.table.symbols import MISSING_ANYWHERE, is_missing_word, parse_number
+from roughcore.table.symbols import MISSING_ANYWHERE, NUMBER, is_missing_word, parse_number
 
 SEPARATORS = "\t;|, "
 """In order of preference. A space stands for any run of spaces and tabs."""
@@ -207,7 +207,7 @@ def sample_rows(text: bytes, start: int, separator: str) -> list[Row]:
     begin = start
     try:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := list(map(str.strip, cells))):
                 rows.append(Row(cells, begin, stop))
             begin = stop = _BLANK_LINES.match(text, stop).end()  # type: ignore[union-attr]
             if len(rows) == SAMPLE_LINES or (stop - start > SAMPLE_BYTES and len(rows) > 5):
@@ -226,12 +226,13 @@ def find_decimal(cells: Iterable[str]) -> tuple[str | None, str | None]:
     votes, doubtful = Counter[str](), None
     for cell in cells:
         if len(cell) < 40 and _MARKED.fullmatch(cell):
-            marks = [mark for mark in ".," if parse_number(cell, mark) is not None]
+            marks = [mark for mark in ".," if NUMBER[mark].fullmatch(cell)]
             if len(marks) == 2:
                 doubtful = cell if doubtful is None or "." in cell else doubtful
-            votes.update(marks if len(marks) == 1 else [])
-            if votes.total() == 200:
-                break
+            elif marks:
+                votes[marks[0]] += 1
+                if votes["."] + votes[","] == 200:
+                    break
     return max(votes, key=lambda mark: (votes[mark], mark == "."), default=None), doubtful
 
 

@@ -83,5 +83,5 @@ class Original:
             return source.retype().iloc[:, positions]  # type: ignore[no-any-return]
         if source.respell is None:
             return pd.DataFrame({j: source.values(j) for j in positions})
-        spelled = {j: symbols.values() for j, symbols in source.respell(positions).items()}
-        return pd.DataFrame(spelled, dtype=object)
+        spelled = source.respell(dict.fromkeys(positions, 0))
+        return pd.DataFrame({j: spelled[j].values() for j in positions}, dtype=object)

@@ -49,7 +49,7 @@ def refuse_stray_rows(source: Source) -> None:
 
 
 def _refuse_commented_rows(source: Source) -> None:
-    if 0 in source.symbols:
+    if 0 in source.symbols and "#" in "".join(map(str, source.symbols[0].levels.tolist())):
         codes, levels, _ = source.symbols[0]
         marked = [str(cell).startswith("#") and not is_missing_word(cell) for cell in levels]
         rows = np.flatnonzero(np.append(marked, False)[codes])
