@@ -112,7 +112,7 @@ def cut_by_pandas(data):
 
 FACTORIZE = {"pandas": lambda d: factorize(d.frame)}
 READ_CSV = {"pandas": lambda d: pd.read_csv(d.path)}
-READ_SYMBOLS = {"pandas": lambda d: pd.read_csv(d.path, dtype="category")}
+READ_SYMBOLS = READ_CSV | {"pandas categories": lambda d: pd.read_csv(d.path, dtype="category")}
 CASES = {
     "DecisionTable": Case(ARRAYS, lambda d: rc.DecisionTable(d.X, d.y), FACTORIZE),
     "DecisionTable frame": Case(TEXTS, lambda d: rc.DecisionTable(d.frame, d.y), FACTORIZE),

@@ -10,6 +10,7 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from roughcore._kernels.interrupts cimport check_interrupt
+from roughcore._kernels.shorts cimport prefetch
 
 import numpy as np
 

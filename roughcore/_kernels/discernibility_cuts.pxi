@@ -58,6 +58,7 @@ cdef void divide(
     for i in range(n):
         entry = entries[i]
         side = is_right[entry.row]
+        prefetch(sweep.steps + entry.rank)
         spare[i - right + side * (n_left + 2 * right - i)] = entry
         counts[side * n_classes + entry.label] += 1
         right += side
@@ -183,6 +184,7 @@ cdef class DiscernibilitySweep:
         )
         cdef Py_ssize_t b
         for b in range(self.n_divided):
+            prefetch(sweep.entries + self.divided[min(b + 2, self.n_divided - 1), 0])
             divide(
                 sweep, (<Block*>&self.divided[b, 0])[0], &self.is_right[0],
                 <Entry*>&self.spare[thread, 0, 0], &self.counts[thread, 0], self.n_classes,

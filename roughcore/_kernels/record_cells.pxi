@@ -14,7 +14,8 @@ cdef enum:
     MOST_DIGITS = 19      # that fit 64 bits
     EXACT_POWERS = 22     # of ten, in a double
     LONGEST_NUMBER = 400
-    ROWS_AHEAD = 16
+    ROWS_AHEAD = 32
+    CACHED_WORDS = 2000
 
 cdef double[EXACT_POWERS + 1] TENS = [float(int(f"1{'0' * n}")) for n in range(EXACT_POWERS + 1)]
 cdef double[2] SIGNS = [1, -1]
@@ -204,6 +205,16 @@ cdef class CellReader:
                     at = stop + 1
         return result.view(bool)
 
+    cdef inline Word word_at(self, Cursor start) noexcept nogil:
+        cdef Word word = Word(start, self.end_of(start) - start, 0)
+        cdef Py_ssize_t i = 0
+        if start[0] == c'"' and memchr(start + 1, c'"', word.length - 1) == start + word.length - 1:
+            word.start, word.length = start + 1, word.length - 2
+        while i < word.length:
+            word.hashed ^= (word.hashed >> 32) ^ packed(word.start + i, min(word.length - i, 8))
+            word.hashed, i = word.hashed * GOLDEN, i + 8
+        return word
+
     cdef void number_words(
         self, int64_t* cells, Py_ssize_t n_rows, Buffer* found, Buffer* table
     ) noexcept nogil:
@@ -213,6 +224,8 @@ cdef class CellReader:
         cdef Word* words = NULL
         cdef Word word
         cdef Word* other
+        cdef Word ahead[ROWS_AHEAD]
+        cdef Py_ssize_t n_ahead
         for row in range(n_rows):
             if 4 * n_words >= n_slots:
                 shift -= 2
@@ -227,16 +240,15 @@ cdef class CellReader:
                     while slots[slot]:
                         slot = (slot + 1) & (n_slots - 1)
                     slots[slot] = i + 1
-            prefetch(self.data + cells[min(row + ROWS_AHEAD, n_rows - 1)])
-            word.start = self.data + cells[row]
-            word.length, word.hashed, i = self.end_of(word.start) - word.start, 0, 0
-            if word.start[0] == c'"' and (
-                memchr(word.start + 1, c'"', word.length - 1) == word.start + word.length - 1
-            ):
-                word.start, word.length = word.start + 1, word.length - 2
-            while i < word.length:
-                word.hashed ^= (word.hashed >> 32) ^ packed(word.start + i, min(word.length - i, 8))
-                word.hashed, i = word.hashed * GOLDEN, i + 8
+            if row % ROWS_AHEAD == 0:  # so that the fetches of these rows overlap
+                n_ahead = min(n_rows - row, <Py_ssize_t>ROWS_AHEAD)
+                for i in range(n_ahead):
+                    prefetch(self.data + cells[min(row + i + ROWS_AHEAD, n_rows - 1)])
+                    ahead[i] = self.word_at(self.data + cells[row + i])
+                    prefetch(slots + (ahead[i].hashed >> shift))
+                for i in range(n_ahead if n_words > CACHED_WORDS else 0):
+                    prefetch(words + max(slots[ahead[i].hashed >> shift], 1u) - 1)
+            word = ahead[row % ROWS_AHEAD]
             slot = word.hashed >> shift
             while slots[slot]:
                 other = words + slots[slot] - 1

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import roughcore as rc
 from roughcore._common.wording import counted
-from roughcore.cli.output import names, note, print_json, say
+from roughcore.cli.output import names, note, print_json, say, say_lines
 from roughcore.cli.summaries import ONE_CLASS, say_title, table_facts
 
 if TYPE_CHECKING:
@@ -60,8 +60,7 @@ def list_reducts(
         return
     _say_table_and_core(table, result)
     say(f"{counted(len(found), 'shortest reduct' if shortest else 'reduct')}{_bound(max_size)}:")
-    for reduct in found:
-        say(f"  ({len(reduct)}) {names(reduct)}")
+    say_lines(f"  ({len(reduct)}) {names(reduct)}" for reduct in found)
 
 
 def one_bireduct(

@@ -12,6 +12,7 @@ from roughcore._common.wording import statistic_lines
 from roughcore.cli.flags import AsJson, Seed, Threads, count_flag
 from roughcore.cli.output import note, one_message, print_json, say
 from roughcore.cli.reporting import Report, prepare_report
+from roughcore.cli.table_options import check_outputs
 
 if TYPE_CHECKING:
     from roughcore._common.types import Array
@@ -60,6 +61,7 @@ def compare(
 ) -> None:
     """Compare two partitions, or two dendrograms, of the same objects."""
     with one_message():
+        check_outputs([first, second], [report] if report else [])
         origin = prepare_report(context)
     inputs = []
     for file in (first, second):

@@ -8,8 +8,6 @@ from urllib.parse import urlsplit
 
 import typer
 
-from roughcore.cli.table_options import check_outputs
-
 if TYPE_CHECKING:
     from roughcore.plot.reports.page import Origin
 
@@ -24,14 +22,13 @@ UNREPEATED = ("output", "graph", "report", "top", "threads", "spark", "as_json")
 
 
 def prepare_report(context: typer.Context) -> "Origin | None":
-    """Before the long work: None without --report, and an error if it could not be written."""
+    """Before the long work: None without --report, and an error if it could not be made."""
     if context.params["report"] is None:
         return None
     from roughcore.plot.reports.page import Origin, require_libraries
 
     report = Path(context.params["report"])
     inputs = {key: context.params[key] for key in INPUTS if context.params.get(key)}
-    check_outputs(list(inputs.values()), [report])
     if report.suffix.lower() not in ("", ".html", ".htm"):
         raise ValueError(f"a report is an HTML page, so {report} needs a name that ends in .html")
     require_libraries()

@@ -1,15 +1,15 @@
 """roughcore rules"""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 import roughcore as rc
+from roughcore._common.writing import replacing
 from roughcore.cli.cutting import Discretize, bins_flag, discretized
 from roughcore.cli.flags import AsJson, Threads, count_flag
-from roughcore.cli.output import note, print_json, say
+from roughcore.cli.output import note, say
 from roughcore.cli.summaries import ONE_CLASS, say_title
 from roughcore.cli.table_options import takes_table
 
@@ -63,10 +63,14 @@ def rules(
     )
     if len(table.classes) == 1:
         note(ONE_CLASS)
-    if output:
-        (found.to_csv if output.suffix.lower() == ".csv" else found.to_json)(output)
-    if as_json:
-        print_json(json.loads(found.to_json()))
+    document = found.to_json() if as_json else None
+    if output and output.suffix.lower() == ".csv":
+        found.to_csv(output)
+    elif output:
+        with replacing(output) as stream:
+            stream.write(document or found.to_json())
+    if document:
+        print("".join(map(str.lstrip, document.split("\n"))))
         return
     say_title(table, int(rc.classical.boundary_region(table, n_threads=threads).sum()))
     say(found.to_text(top))

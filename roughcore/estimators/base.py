@@ -128,8 +128,10 @@ def as_rows(X: Any) -> Any:
         return X
     if np.ma.is_masked(X):
         X = np.where(X.mask, np.nan, X.data if X.dtype.kind in "iuf" else X.data.astype(object))
-    if isinstance(X, Sequence) and (cells := np.asarray(X)).dtype.kind in "US":
-        X = np.array(X, dtype=object).reshape(cells.shape)  # numbers beside text stay numbers
+    if isinstance(X, Sequence):
+        cells = np.asarray(X)
+        is_text = cells.dtype.kind in "US"  # numbers beside text stay numbers
+        X = np.array(X, dtype=object).reshape(cells.shape) if is_text else cells
     return check_array(X, dtype=None, ensure_all_finite=False)
 
 

@@ -3,6 +3,7 @@
 import difflib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import repeat
 from numbers import Integral
 from typing import Any
 
@@ -82,7 +83,15 @@ def match_names(
     spare: bool = False,
 ) -> Array:
     """Where each wanted name is among the offered, of which only `spare` allows more."""
-    positions = {name: position for position, name in enumerate(offered)}
+    positions = dict(zip(offered, range(len(offered)), strict=True))
+    found = np.fromiter(map(positions.get, wanted, repeat(-1)), np.intp, len(wanted))
+    if (
+        len(positions) == len(offered)
+        and (spare or len(wanted) == len(offered))
+        and found.min(initial=0) >= 0
+        and np.bincount(found).max(initial=0) <= 1
+    ):
+        return found
     known = set(wanted)
     for names, distinct, owner in ((wanted, known, owners[0]), (offered, positions, owners[1])):
         if len(distinct) < len(names):
@@ -90,11 +99,9 @@ def match_names(
             raise ValueError(f"these {things} are repeated in {owner}: {listed(repeated)}")
     absent = [name for name in wanted if name not in positions]
     extra = [name for name in offered if name not in known]
-    if absent or (extra and not spare):
-        sides = [
-            f"only in {o}: {listed(names, 5)}"
-            for o, names in zip(owners, (absent, extra), strict=True)
-            if names
-        ]
-        raise ValueError(f"the {things} do not match; {'; '.join(sides)}")
-    return np.array([positions[name] for name in wanted], dtype=np.intp)
+    sides = [
+        f"only in {owner}: {listed(names, 5)}"
+        for owner, names in zip(owners, (absent, extra), strict=True)
+        if names
+    ]
+    raise ValueError(f"the {things} do not match; {'; '.join(sides)}")

@@ -307,9 +307,12 @@ def encode_words(names: list[Name], codes: Array, levels: Array) -> list[Column]
 
 def refuse_mixed_case(column: Column, remedy: str | None = None) -> None:
     """'Yes' and 'yes' may be a slip or, like 'Aa' and 'aa', two symbols: only the user knows."""
-    cells = [] if column.levels is None else column.levels.tolist()
-    words = [cell for cell in cells if isinstance(cell, str)]
-    text = "".join(words)
+    words = [] if column.levels is None else column.levels.tolist()
+    try:
+        text = "".join(words)
+    except TypeError:
+        words = [word for word in words if isinstance(word, str)]
+        text = "".join(words)
     is_one_case = text == text.casefold() or (text.isascii() and text == text.upper())
     if is_one_case or len(set(map(str.casefold, words))) == len(words):
         return

@@ -11,7 +11,7 @@ from roughcore._common.wording import listed, quoted
 from roughcore.table.assembly import label_column
 from roughcore.table.files.cells import in_order
 from roughcore.table.files.contents import npy_array
-from roughcore.table.files.matrices import name_text
+from roughcore.table.files.matrices import name_texts
 from roughcore.table.files.reading import Format, read_source
 from roughcore.table.names import find_column
 from roughcore.table.sources import Source, column_source
@@ -54,9 +54,9 @@ def read_label_file(
     at = max({*positions.values()} - {id_at}, default=0) if at is None else at
     ids = None
     if id_at is not None:
-        ids = [name_text(cell) for cell in source.values(id_at)]
+        ids = name_texts(source.values(id_at))
     elif source.index is not None and not np.array_equal(source.index, np.arange(source.n_rows)):
-        ids = [name_text(cell) for cell in source.index]
+        ids = name_texts(source.index.to_numpy(object))
     if ids is None and len(positions) == 1 and source.lines is not None:
         starts_blank = not source.has_header and _BLANK_LINE.match(data)
         _refuse_gaps(source.lines, bool(starts_blank))
@@ -132,7 +132,7 @@ def _source(data: bytes, first_line: bytes, header: bool | None) -> Source:
 def _starts_with_ids(source: Source) -> bool:
     """Before a number, also ids of which a few repeat: that fault is then named."""
     least_share = 1 if len(source.names) - 1 in source.symbols else 0.7
-    return len(set(source.values(0).tolist())) >= least_share * source.n_rows
+    return _n_distinct(source, 0) >= least_share * source.n_rows
 
 
 def _id_column(source: Source, labels_at: int | None, has_row_names: bool) -> int | None:
@@ -151,7 +151,13 @@ def _id_column(source: Source, labels_at: int | None, has_row_names: bool) -> in
 
 
 def _are_distinct(source: Source, position: int) -> bool:
-    return len(set(source.values(position).tolist())) == source.n_rows
+    return _n_distinct(source, position) == source.n_rows
+
+
+def _n_distinct(source: Source, position: int) -> int:
+    if position in source.symbols:
+        return int(np.count_nonzero(np.bincount(source.symbols[position].codes.astype(int) + 1)))
+    return len(np.unique(source.values(position), equal_nan=False))
 
 
 def _is_fractional(source: Source, position: int) -> bool:

@@ -11,7 +11,7 @@ from roughcore.table.sources import Source, Symbols
 def transposed(source: Source) -> Source:
     """The first column, or a frame's index, names the attributes; the header names the rows."""
     first = 0 if source.index is not None and source.index.dtype.kind not in "iu" else 1
-    titles = source.index.tolist() if first == 0 else [name_text(c) for c in source.values(0)]
+    titles = source.index.tolist() if first == 0 else name_texts(source.values(0))
     samples = source.names[first:]
     if not source.has_header or not samples:
         raise ValueError(
@@ -58,14 +58,18 @@ def name_text(cell: object) -> Name:
     return "" if cell is None else str(cell).strip()
 
 
+def name_texts(cells: Array) -> list[Name]:
+    names = cells.tolist() if cells.dtype.kind in "Oiu" else list(cells)
+    if set(map(type, names)) <= {str, int}:
+        return list(map(str.strip, map(str, names)))
+    return list(map(name_text, names))
+
+
 def match_labels(samples: Array, labels: Source) -> Source:
     """The rows of `labels`, whose first column names the samples, in the order of `samples`."""
     if len(labels.names) < 2:
         raise ValueError("the labels need two columns: the sample's name, and then its class")
-    wanted, offered = (
-        [name_text(cell) for cell in samples],
-        [name_text(c) for c in labels.values(0)],
-    )
+    wanted, offered = name_texts(samples), name_texts(labels.values(0))
     rows = match_names(wanted, offered, "samples", ("the table", "the labels"), spare=True)
     matched = Source(labels.names, len(rows), from_file=labels.from_file, decimal=labels.decimal)
     matched.locate = lambda row: f"sample {wanted[row]!r}"

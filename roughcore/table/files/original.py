@@ -1,10 +1,15 @@
 """Writing a file again with fewer attributes, its cells as they were written."""
 
+import csv
+import gzip
+import io
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +17,7 @@ from roughcore._common.types import Name
 from roughcore._common.writing import replacing
 from roughcore.table.sources import Source
 
-if TYPE_CHECKING:
-    import pandas as pd
-
+GZIP_LEVEL = 6
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 TEXT = (*SEPARATORS, ".txt", ".dat", ".data", "")
 
@@ -50,21 +53,27 @@ class Original:
         if self.is_transposed:  # position 0 is the header
             rows, headings = np.array(kept[1:], np.intp) - 1, self.source.names
             kept = list(range(len(headings)))
-        is_parquet = _suffix(path) == ".parquet"
-        frame = self._frame(kept).set_axis(headings, axis=1).iloc[rows]
-        has_index = self.source.has_own_index
-        with replacing(path) as stream:
+        source, separator = self.source, self._separator(path)
+        with replacing(path) as stream, ExitStack() as stack:
             binary: Any = stream.buffer  # type: ignore[attr-defined]
-            if is_parquet:
-                frame.to_parquet(binary, index=has_index)
-            else:
-                frame.to_csv(
-                    binary,
-                    sep=self._separator(path),
-                    index=has_index,
-                    lineterminator="\n",
-                    compression="gzip" if os.fspath(path).lower().endswith(".gz") else None,
-                )
+            if os.fspath(path).lower().endswith(".gz"):
+                binary = stack.enter_context(gzip.GzipFile("", "wb", GZIP_LEVEL, binary))
+            if source.retype is not None:
+                frame = source.retype().iloc[rows, kept].set_axis(headings, axis=1)
+                has_index = source.has_own_index
+                if _suffix(path) == ".parquet":
+                    frame.to_parquet(binary, index=has_index)
+                else:
+                    frame.to_csv(binary, sep=separator, index=has_index, lineterminator="\n")
+                return
+            assert source.respell is not None
+            spelled = source.respell(dict.fromkeys(kept, 0))
+            cells = zip(*(spelled[j].values()[rows].tolist() for j in kept), strict=True)
+            text = io.TextIOWrapper(binary, "utf-8", newline="")
+            stack.callback(text.detach)
+            csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
+                chain([headings], cells)
+            )
 
     def _separator(self, path: str | os.PathLike[str]) -> str:
         own = self.source.separator if self.source.separator != " " else None
@@ -74,14 +83,3 @@ class Original:
         if own and named is None:
             return own
         return ";" if own == ";" or self.source.decimal == "," else ","
-
-    def _frame(self, positions: list[int]) -> "pd.DataFrame":
-        import pandas as pd
-
-        source = self.source
-        if source.retype is not None:
-            return source.retype().iloc[:, positions]  # type: ignore[no-any-return]
-        if source.respell is None:
-            return pd.DataFrame({j: source.values(j) for j in positions})
-        spelled = source.respell(dict.fromkeys(positions, 0))
-        return pd.DataFrame({j: spelled[j].values() for j in positions}, dtype=object)
