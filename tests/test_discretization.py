@@ -12,6 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tables import THREADS, contents, generators
 
 import roughcore as rc
+from roughcore._kernels.intervals import assign_intervals
+from roughcore.estimators import Discretizer
 
 METHODS = ["equal_frequency", "equal_width", "mdl", "chimerge", "max_discernibility"]
 WEKA = Path("/usr/share/java/weka.jar")
@@ -56,6 +58,68 @@ def test_large_tables_agree_across_threads_and_row_orders(method):
     assert one.cuts.supervised == (method in METHODS[2:])
     if method == "max_discernibility":
         assert rc.classical.positive_region(one).all()
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("n_classes", [2, 3, 12])
+@pytest.mark.parametrize("options", [{}, {"n_bins": 3}, {"n_bins": 30, "significance": 1}])
+def test_chimerge_through_many_ties(n_classes, options):
+    rng = np.random.default_rng(n_classes)
+    table = rc.DecisionTable(rng.normal(size=(70, 1)).round(2), rng.integers(0, n_classes, 70))
+    found = rc.discretize(table, method="chimerge", **options)
+    assert found.cuts == rc.reference.discretize(table, method="chimerge", **options).cuts
+
+
+@pytest.mark.kernel
+@given(
+    rng=generators(),
+    dtype=st.sampled_from([*"bBhHiIqQefd", ">f8", ">i4"]),
+    order=st.sampled_from("CF"),
+    n_rows=st.sampled_from([1, 300, 2100, 34_000]),
+    n_threads=THREADS,
+)
+def test_numbers_of_any_type_find_their_intervals(rng, dtype, order, n_rows, n_threads):
+    cells = (rng.integers(0, 128, (n_rows, 3)) - 20 * (dtype not in "BHIQ")).astype(dtype, order)
+    if cells.dtype.kind == "f":
+        cells[:, 0] /= 4
+        cells[rng.integers(n_rows), 1:] = np.nan, -np.inf
+    cuts = [np.unique(rng.integers(-30, 200, n)) / 2 for n in rng.choice([0, 3, 10, 60], 3)]
+    codes, has_missing, has_infinite = assign_intervals(list(cells.T), cuts, n_threads)
+    for found, values, points in zip(codes, cells.T, cuts, strict=True):
+        expected = np.where(np.isnan(values), len(points) + 1, points.searchsorted(values))
+        assert_array_equal(found, expected)
+    assert_array_equal(has_missing, np.isnan(cells).any(axis=0))
+    assert_array_equal(has_infinite, np.isinf(cells).any(axis=0))
+
+
+def test_some_rows_of_a_cut_table_keep_its_intervals():
+    values = np.arange(100) / 4
+    table = rc.discretize(rc.DecisionTable(values[:, None], np.arange(100) // 25))
+    rules = rc.rules.induce(table.take(slice(30, None)))
+    assert_array_equal(rules.predict(values[30:, None]), table.y[30:])
+
+
+def test_intervals_are_ordered_categories():
+    frame = pd.DataFrame({"v": [9.5, 100.5, -3.5, 20.5], "word": list("abab")})
+    table = rc.discretize(rc.DecisionTable(frame, [0, 0, 1, 1]))
+    model = Discretizer(encode="interval").set_output(transform="pandas")
+    again = pickle.loads(pickle.dumps(table)).to_frame()
+    for cut in (again, table.cuts.apply(frame), model.fit_transform(frame)):
+        assert (cut["v"] > "(3, 15]").tolist() == [False, True, False, True]
+    assert not again["word"].cat.ordered
+
+
+@pytest.mark.parametrize("attributes", [[2, 0, 1], [2, 0]])
+def test_a_discretizer_keeps_the_order_of_the_columns(attributes):
+    X = np.random.default_rng(0).normal(size=(50, 3)) + np.array([0, 10, 20])
+    model = Discretizer(attributes=attributes).fit(X)
+    expected = X.copy()
+    for j in attributes:
+        expected[:, j] = model.cuts_[f"x{j}"].searchsorted(X[:, j])
+    assert_array_equal(model.transform(X), expected)
+    X[7, 0] = np.inf
+    with pytest.raises(ValueError, match="'x0' has an infinite value in row 7"):
+        model.transform(X)
 
 
 def test_many_intervals_widen_their_codes():

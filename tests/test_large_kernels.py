@@ -51,19 +51,21 @@ def test_many_levels_are_sorted(dtype):
 
 @pytest.mark.parametrize("n_threads", [1, 2])
 def test_maximal_discernibility_over_many_values(n_threads):
-    rng, n = np.random.default_rng(0), 200
-    X, y = rng.normal(size=(n, 30)).round(2), rng.integers(0, 3, n)
+    rng, n = np.random.default_rng(0), 700
+    X, y = rng.normal(size=(n, 10)).round(2), rng.integers(0, 3, n)
     X[:, 3:] = X[:, 3:] > 2
+    values, ranks = zip(*(np.unique(column, return_inverse=True) for column in X.T), strict=True)
+    ranks = np.transpose(ranks) + np.arange(10) * n
     first, second = np.nonzero(y[:, None] < y)
-    low, high = np.minimum(X[first], X[second]), np.maximum(X[first], X[second])
-    middles = [(values[1:] + values[:-1]) / 2 for values in map(np.unique, X.T)]
-    cuts = [(j, cut) for j, column in enumerate(middles) for cut in column]
-    tells = np.array([(low[:, j] < cut) & (cut < high[:, j]) for j, cut in cuts])
+    low, high = np.minimum(ranks[first], ranks[second]), np.maximum(ranks[first], ranks[second])
     expected = []
-    while tells.any():
-        best = tells.sum(axis=1).argmax()
-        expected.append(cuts[best])
-        tells = tells[:, ~tells[best]]
-    table, options = rc.DecisionTable(X, y), {"attributes": range(30), "n_threads": n_threads}
+    while (low < high).any():
+        starts, stops = (np.bincount(ends.ravel(), minlength=10 * n) for ends in (low, high))
+        best = (starts - stops).cumsum().argmax()
+        j, rank = divmod(best, n)
+        expected.append((j, values[j][rank : rank + 2].mean()))
+        are_left = (best < low[:, j]) | (high[:, j] <= best)
+        low, high = low[are_left], high[are_left]
+    table, options = rc.DecisionTable(X, y), {"attributes": range(10), "n_threads": n_threads}
     found = rc.discretize(table, method="max_discernibility", **options).cuts
     assert [(j, cut) for j, row in enumerate(found.values()) for cut in row] == sorted(expected)

@@ -52,29 +52,29 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         if not cuts and is_frame(X):
             return X if as_frame else as_array(X)
         positions = cuts._find(self._names)
-        others = sorted({*range(len(self._names))} - {*positions})
-        source = table_source(columns_at(X, positions) if others else X)
+        is_whole = positions == list(range(len(self._names)))
+        source = table_source(X if is_whole else columns_at(X, positions))
         source.names = list(cuts)
         codes, has_missing = cut_source(
             source, list(range(len(cuts))), cuts._all, resolve_threads(self.n_threads)
         )
-        rest = columns_at(X, others) if others else None
+        others = [] if is_whole else sorted({*range(len(self._names))} - {*positions})
+        rest = columns_at(X, others) if others else np.empty((source.n_rows, 0))
         if self.encode == "interval":
             cut = [column.to_pandas(ordered=True) for column in cuts._columns(codes, has_missing)]
         else:
-            cut = list(ordinals := _ordinals(codes, cuts._all, has_missing, source.n_rows))
-            if not (as_frame and is_frame(X)) and (rest is None or _are_numbers(rest)):
-                if rest is None:
+            ordinals = _ordinals(codes, cuts._all, has_missing, source.n_rows)
+            if not (as_frame and is_frame(X)) and _are_numbers(rest):
+                if is_whole:
                     return ordinals.T
                 columns = np.empty((len(self._names), source.n_rows))
                 columns[positions], columns[others] = ordinals, np.asarray(rest).T
                 return columns.T
+            cut = list(ordinals)
 
         import pandas as pd
 
-        cells = dict(zip(positions, cut, strict=True))
-        if rest is not None:
-            cells.update(zip(others, _cells_of(rest), strict=True))
+        cells = dict(zip(positions + others, cut + _cells_of(rest), strict=True))
         frame = pd.DataFrame(dict(sorted(cells.items())), index=source.index)
         return frame.set_axis(self.get_feature_names_out(), axis=1) if as_frame else as_array(frame)
 

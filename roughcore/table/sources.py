@@ -301,16 +301,18 @@ def _from_pandas(frame: Any) -> Source:
     source = Source(frame.columns.tolist(), len(frame), index=frame.index)
     by_dtype: dict[Any, list[int]] = {}
     for position, dtype in enumerate(frame.dtypes.tolist()):
-        by_dtype.setdefault(dtype, []).append(position)
+        # Hashing a categorical's type would hash all its categories.
+        key = dtype if isinstance(dtype, np.dtype) else dtype.name
+        by_dtype.setdefault(key, []).append(position)
     for dtype, positions in by_dtype.items():
         part = frame if len(by_dtype) == 1 else frame.iloc[:, positions]
         if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
             source.numbers.append((positions, part.to_numpy().T))
-        elif dtype.name == "object":
+        elif str(dtype) == "object":
             source.add_objects(positions, part.to_numpy())
         elif not (
             _is_short_and_wide(part)
-            and dtype.name in ("str", "string")
+            and str(dtype) in ("str", "string")
             and source.add_words(positions, part.to_numpy(object))
         ):
             for position, (_, cells) in zip(positions, part.items(), strict=True):
