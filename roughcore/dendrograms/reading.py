@@ -48,10 +48,11 @@ def parse_tree(data: bytes) -> Parsed | None:
         return parse_newick(text)
     if text.lstrip()[:6].upper() == "#NEXUS":
         raise ValueError("this is a NEXUS file; export its tree as Newick")
-    lines = [line for line in text.splitlines() if line.strip() and line[0] != "#"]
-    if not lines or len(_CELL_GAP.split(lines[-1].strip())) < 4:
+    lines = text.splitlines()
+    last = next(filter(_is_row, reversed(lines)), "")  # this rules out a long file of labels
+    if len(_CELL_GAP.split(last.strip())) < 4:
         return None
-    rows = [_CELL_GAP.split(line.strip(" \t,;")) for line in lines]
+    rows = [_CELL_GAP.split(line.strip(" \t,;")) for line in filter(_is_row, lines)]
     for body in (rows, rows[1:]):  # perhaps under a header, and beside pandas' index
         try:
             numbers = np.array([row[-4:] for row in body if len(row) in (4, 5)], dtype=float)
@@ -60,6 +61,10 @@ def parse_tree(data: bytes) -> Parsed | None:
         if len(numbers) == len(body) > 0 and _is_meant_as_linkage(numbers):
             return Parsed(numbers)
     return None
+
+
+def _is_row(line: str) -> bool:
+    return bool(line.strip()) and line[0] != "#"
 
 
 def _is_meant_as_linkage(numbers: Array) -> bool:
