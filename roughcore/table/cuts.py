@@ -140,6 +140,9 @@ class Intervals:
     def _labels(self) -> Array:
         return np.array(interval_labels(self._cuts.tolist()), dtype=object)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Intervals, (np.array(self._cuts),)
+
     def __len__(self) -> int:
         return len(self._cuts) + 1
 
