@@ -29,7 +29,7 @@ cdef enum:
     STRIP = 256
     SMALL = 1024
     MOST_BUCKETS = 1024
-    FEW_LEVELS = 32
+    FEW_LEVELS = 12
     THREADED_CELLS = 50000
 
 cdef uint64_t SIGN = <uint64_t>1 << 63
@@ -51,7 +51,8 @@ cdef struct Job:
     int hash_bits
     char* codes
     int width
-    int32_t* first_rows
+    char* found
+    Py_ssize_t itemsize
     int32_t* n_codes
 
 
@@ -80,7 +81,7 @@ ctypedef void (*reader_t)(const char*, Py_ssize_t, Py_ssize_t, uint64_t*) noexce
 
 
 cdef void sort_levels(Level* levels, Py_ssize_t n, Level* spare) noexcept nogil:
-    """Deal the levels into buckets of equal range, and sort each in the same way."""
+    """Deal the levels into buckets of equal range, and large ones again. Insertion ends the job."""
     cdef uint32_t ends[MOST_BUCKETS + 1]
     cdef uint64_t low = UINT64_MAX, high = 0
     cdef Py_ssize_t i, j, start = 0, n_buckets = min(n, <Py_ssize_t>MOST_BUCKETS)
@@ -104,10 +105,9 @@ cdef void sort_levels(Level* levels, Py_ssize_t n, Level* spare) noexcept nogil:
             ends[j] += 1
         memcpy(levels, spare, n * sizeof(Level))
         for i in range(n_buckets):
-            if ends[i] - start > 1:
+            if ends[i] - start > FEW_LEVELS:
                 sort_levels(levels + start, ends[i] - start, spare)
             start = ends[i]
-        return
     for i in range(1, n):
         level, j = levels[i], i
         while j and levels[j - 1].key > level.key:
@@ -160,12 +160,17 @@ cdef Py_ssize_t encode_strip(
 cdef void rank_codes(
     const Job* job, Py_ssize_t column, Level* levels, Py_ssize_t n_levels, uint32_t* ranks
 ) noexcept nogil:
-    cdef Py_ssize_t i, n_rows = job.n_rows
+    cdef Py_ssize_t i, n_rows = job.n_rows, size = job.itemsize
+    cdef const char* values = job.values + column * job.column_stride
+    cdef char* found = job.found + column * job.max_codes * size
     cdef Column coded = Column(job.codes + column * n_rows * job.width, job.width, 0, 0)
     sort_levels(levels, n_levels, <Level*>ranks)  # there are four slots or more to a level
     for i in range(n_levels):
         ranks[levels[i].code] = i
-        job.first_rows[column * job.max_codes + i] = levels[i].first_row
+        if size == 8:  # a fixed size makes this one move
+            memcpy(found + 8 * i, values + levels[i].first_row * job.row_stride, 8)
+        else:
+            memcpy(found + size * i, values + levels[i].first_row * job.row_stride, size)
     for i in range(n_rows):
         set_code(<void*>coded.codes, coded.width, i, ranks[code_at(coded, i)])
 
@@ -213,18 +218,18 @@ cdef reader_t reader_for(dtype) except NULL:
 def encode_columns(values, Py_ssize_t max_codes, int n_threads):
     """Code aligned native numbers of shape (n_columns, n_rows), with any strides.
 
-    Returns the codes; for each column, the first row with each code; and its number of codes,
+    Returns the codes; for each column, the value of each code; and its number of codes,
     which is -1 if it has more than `max_codes`. NaN takes the last code.
     """
     cdef Py_ssize_t n_columns = values.shape[0], first, group = GROUP
     codes = np.empty(values.shape, np.min_scalar_type(max_codes - 1))
-    first_rows = np.zeros((n_columns, max_codes), np.int32)
+    levels = np.zeros((n_columns, max_codes), values.dtype)
     n_codes = np.empty(n_columns, np.int32)
     cdef Job job = Job(
         <const char*><size_t>values.ctypes.data, values.strides[0], values.strides[1],
         reader_for(values.dtype), values.shape[1], max_codes, int(2 * max_codes).bit_length() + 1,
         <char*><size_t>codes.ctypes.data, codes.itemsize,
-        <int32_t*><size_t>first_rows.ctypes.data, <int32_t*><size_t>n_codes.ctypes.data,
+        <char*><size_t>levels.ctypes.data, levels.itemsize, <int32_t*><size_t>n_codes.ctypes.data,
     )
     if values.size < THREADED_CELLS:
         n_threads = 1
@@ -233,7 +238,7 @@ def encode_columns(values, Py_ssize_t max_codes, int n_threads):
     for first in prange(0, n_columns, group, nogil=True, num_threads=n_threads, schedule="dynamic"):
         encode_group(&job, first, min(n_columns - first, group), &scratch.items[threadid()])
     scratch.check()
-    return codes, first_rows, n_codes
+    return codes, levels, n_codes
 
 
 def encode_rows(const uint8_t[:, ::1] rows):

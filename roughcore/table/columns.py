@@ -82,11 +82,11 @@ def encode_numbers(
     waiting = np.arange(len(names))
     for max_codes in [256, 65_536, n_rows] if kind == "nominal" else [MOST_DISCRETE_VALUES + 1]:
         block = values if len(waiting) == len(values) else values[waiting]
-        codes, first_rows, n_codes = encode_columns(
+        codes, levels, n_codes = encode_columns(
             block, min(max_codes, n_rows), resolve_threads(None)
         )
         done = np.flatnonzero(n_codes > 0)
-        levels = block[done[:, None], first_rows[done, : max(n_codes.max(), 0)]]
+        levels = levels[done, : max(n_codes.max(), 0)]
         has_missing = np.isnan(levels[np.arange(len(done)), n_codes[done] - 1])
         n_levels = n_codes[done] - has_missing
         if kind == "numeric":
