@@ -14,7 +14,7 @@ from roughcore.rules.rule import Condition
 from roughcore.table.columns import Column, Kind
 from roughcore.table.cuts import Cuts, interval_labels, numbers_of
 from roughcore.table.matching import LONG_ROWS, NewRows, cells_and_codes, match_levels
-from roughcore.table.symbols import MISSING_ANYWHERE
+from roughcore.table.spellings import MISSING_ANYWHERE
 
 
 class Domain(NamedTuple):

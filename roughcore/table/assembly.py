@@ -16,7 +16,8 @@ from roughcore.table.columns import (
 )
 from roughcore.table.identifiers import is_identifier
 from roughcore.table.names import find_column, find_columns, make_unique
-from roughcore.table.sources import Source, column_source
+from roughcore.table.raw import Source
+from roughcore.table.sources import column_source
 from roughcore.table.symbols import as_spelled, encode_words, refuse_mixed_case, understand
 
 MAX_ROWS = 2**31 - 1

@@ -14,7 +14,8 @@ from roughcore._kernels.partition import Partition
 from roughcore.table.assembly import Parts, assemble
 from roughcore.table.columns import Column, Kind, encode_numbers
 from roughcore.table.names import find_columns
-from roughcore.table.sources import Source, table_source
+from roughcore.table.raw import Source
+from roughcore.table.sources import table_source
 
 if TYPE_CHECKING:
     import pandas as pd

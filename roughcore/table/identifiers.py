@@ -8,7 +8,7 @@ import numpy as np
 from roughcore._common.types import Array, Name
 from roughcore._common.wording import quoted
 from roughcore.table.columns import Column, Kind
-from roughcore.table.sources import Source
+from roughcore.table.raw import Source
 
 LEAST_ROWS = 20
 NEARLY_ALL = 0.9

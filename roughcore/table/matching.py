@@ -16,7 +16,8 @@ from roughcore.table.assembly import encode, refuse_infinite
 from roughcore.table.columns import Column, Kind
 from roughcore.table.decision_table import DecisionTable
 from roughcore.table.names import make_unique
-from roughcore.table.sources import Source, Symbols, columns_at, is_pandas, is_polars, table_source
+from roughcore.table.raw import Source, Symbols
+from roughcore.table.sources import columns_at, is_pandas, is_polars, table_source
 from roughcore.table.symbols import understand
 
 SPARE_COLUMNS = 8

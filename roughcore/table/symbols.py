@@ -4,12 +4,9 @@ Everything here looks at a column's distinct cells, so it costs little however m
 """
 
 import datetime
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from decimal import Decimal
 from itertools import chain, filterfalse, islice, repeat
-from numbers import Real
 from typing import Any
 from unicodedata import is_normalized, normalize
 
@@ -25,65 +22,19 @@ from roughcore.table.columns import (
     encode_numbers,
     nominal_column,
 )
-from roughcore.table.sources import NESTED, Source
+from roughcore.table.raw import NESTED, Source
+from roughcore.table.spellings import (
+    AMOUNT,
+    ANY_NUMBER,
+    ANY_ZERO_PADDED,
+    DATE,
+    MISSING_ANYWHERE,
+    ZERO_PADDED,
+    is_missing_word,
+    parse_number,
+)
 
 FEW_LEVELS = 64
-MISSING_ANYWHERE = ("", "?")
-MISSING_AMONG_NUMBERS = frozenset(
-    {"na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing", "<na>", "#n/a", "#na"}
-    | {"<null>", "\\n", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
-)
-
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(
-    rf"""(?: \d{{4}} ([-/.]) \d\d? \1 \d\d?
-           | \d\d? ([-/.]) \d\d? \2 (?:\d{{4}} | \d\d)
-           | \d\d?\.? [- ] {_MONTH} \.? [- ] \d{{2,4}}
-           | {_MONTH} \.? [ ] \d\d? ,? [ ] \d{{4}}
-         ) (?: ,? [T ] \d\d? : \d\d .* )?
-         | [012]?\d : [0-5]\d (?: : [0-5]\d (?:\.\d+)? )? (?: [ ]? [ap]m )?""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_AMOUNT = re.compile(
-    r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|[-+]?[\d.,]+(?:\s?[%$€£¥°]\w?|\s[^\W\d]\S{0,5})|-?\d+[.,]\d+\w{0,3}"
-)
-_ZERO_PADDED = re.compile(r"0\d+")
-_GROUPING = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}%s]"
-
-
-def _number_pattern(decimal: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:{_GROUPING % ',.'.replace(decimal, '')}\d{{3}})+"
-    mark = re.escape(decimal)
-    digits = rf"(?:(?:{grouped}|\d+)(?:{mark}\d*)?|{mark}\d+)(?:e[-+]?\d+)?"
-    return re.compile(rf"[-+\N{{MINUS SIGN}}]?(?:{digits}|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
-
-
-NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
-# These search a whole column at once, with a zero before each cell.
-_ANY_NUMBER = {m: re.compile(rf"\0{p.pattern}(?![^\0])", p.flags) for m, p in NUMBER.items()}
-_ANY_ZERO_PADDED = re.compile(r"\0[0][0-9]{1,290}(?![^\0])")
-_TO_PYTHON = {
-    decimal: str.maketrans(
-        dict.fromkeys(_GROUPING[1:-3] + ",.") | {decimal: ".", "\N{MINUS SIGN}": "-"}
-    )
-    for decimal in ".,"
-}
-
-
-def parse_number(cell: object, decimal: str) -> int | float | None:
-    """The number that a cell is or spells, with or without thousands separators."""
-    if isinstance(cell, str):
-        if not NUMBER[decimal].fullmatch(cell) or len(cell) > 400:
-            return None
-        plain = cell.translate(_TO_PYTHON[decimal])
-        return int(plain) if plain.lstrip("+-").isdigit() and len(plain) < 300 else float(plain)
-    if isinstance(cell, bool | np.bool_ | np.timedelta64) or not isinstance(cell, Real | Decimal):
-        return None
-    return int(cell) if isinstance(cell, int | np.integer) else float(cell)
-
-
-def is_missing_word(cell: object) -> bool:
-    return isinstance(cell, str) and cell.lower() in MISSING_AMONG_NUMBERS
 
 
 def understand(source: Source, position: int, kind: Kind | None) -> Column | Array:
@@ -153,7 +104,7 @@ def _cells(source: Source, position: int) -> tuple[list[Any], str | None]:
 def _are_surely_symbols(source: Source, text: str, kind: Kind | None) -> bool:
     if kind == "nominal" and not source.from_file:
         return True
-    return not _ANY_NUMBER[source.decimal].search(text) or bool(_ANY_ZERO_PADDED.search(text))
+    return not ANY_NUMBER[source.decimal].search(text) or bool(ANY_ZERO_PADDED.search(text))
 
 
 def _is_word(cell: str, decimal: str) -> bool:
@@ -164,7 +115,7 @@ def _is_word(cell: str, decimal: str) -> bool:
 def _are_codes(cells: list[object], numbers: list[int | float | None]) -> bool:
     """Zero-padded, or so long that a float would merge them."""
     return any(
-        isinstance(number, int) and (abs(number) > 2**53 or _ZERO_PADDED.fullmatch(str(cell)))
+        isinstance(number, int) and (abs(number) > 2**53 or ZERO_PADDED.fullmatch(str(cell)))
         for cell, number in zip(cells, numbers, strict=True)
     )
 
@@ -243,7 +194,7 @@ def _refuse_other_types(name: Name, words: list[object]) -> None:
     dates = [
         word
         for word in words[:100]
-        if (_DATE.fullmatch(word) if isinstance(word, str) else isinstance(word, times))
+        if (DATE.fullmatch(word) if isinstance(word, str) else isinstance(word, times))
         or type(word).__name__ == "Period"
     ]
     if 2 * len(dates) > len(words[:100]):
@@ -251,7 +202,7 @@ def _refuse_other_types(name: Name, words: list[object]) -> None:
             f"column {quoted(name)} holds dates or times, such as {dates[0]}; turn them into "
             f"numbers, or use ignore=[{quoted(name)}] or nominal=[{quoted(name)}]"
         )
-    amounts = [word for word in words[:100] if isinstance(word, str) and _AMOUNT.fullmatch(word)]
+    amounts = [word for word in words[:100] if isinstance(word, str) and AMOUNT.fullmatch(word)]
     if len(amounts) > max(MOST_DISCRETE_VALUES, len(words[:100]) / 2):
         raise ValueError(
             f"column {quoted(name)} holds numbers with a unit or with another decimal mark, such "

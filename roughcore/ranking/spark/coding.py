@@ -12,7 +12,7 @@ from roughcore._common.wording import counted, quoted
 from roughcore.ranking.spark.chunks import MAX_LEVELS, Cells, Form, Tally
 from roughcore.table.assembly import decision_column, encode
 from roughcore.table.columns import Column, Kind, looks_continuous
-from roughcore.table.sources import Source, Symbols
+from roughcore.table.raw import Source, Symbols
 from roughcore.table.symbols import refuse_mixed_case
 
 STAND_IN_ROWS = 2000

@@ -14,7 +14,7 @@ from roughcore.ranking.spark.jobs import Cluster
 from roughcore.ranking.spark.mounted import Mounted
 from roughcore.ranking.spark.session import check_session
 from roughcore.ranking.spark.table import Lines, SparkTable
-from roughcore.table.sources import Source
+from roughcore.table.raw import Source
 
 HEAD_LINES = 120
 HEAD_BYTES = 2**24

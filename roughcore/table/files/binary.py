@@ -10,7 +10,8 @@ from roughcore._common.wording import listed, quoted
 from roughcore.table.files.contents import check_bytes, check_shape
 from roughcore.table.files.layout import ambiguous_number, find_decimal
 from roughcore.table.names import find_column
-from roughcore.table.sources import Source, table_source
+from roughcore.table.raw import Source
+from roughcore.table.sources import table_source
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET_START = b"PAR1"

@@ -10,8 +10,8 @@ from roughcore._common.threads import map_threads, resolve_threads
 from roughcore._common.types import Array, Name
 from roughcore._kernels.records import CellReader, Reading, Seen
 from roughcore.table.files.layout import Layout
-from roughcore.table.sources import Source, Symbols
-from roughcore.table.symbols import MISSING_AMONG_NUMBERS, MISSING_ANYWHERE
+from roughcore.table.raw import Source, Symbols
+from roughcore.table.spellings import MISSING_AMONG_NUMBERS, MISSING_ANYWHERE
 
 CHUNK_BYTES = 2**21
 

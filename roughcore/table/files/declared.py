@@ -13,8 +13,8 @@ from roughcore.table.files.contents import check_shape
 from roughcore.table.files.delimited import read_body
 from roughcore.table.files.layout import Layout, find_separator
 from roughcore.table.names import find_columns
-from roughcore.table.sources import Source, Symbols
-from roughcore.table.symbols import MISSING_ANYWHERE
+from roughcore.table.raw import Source, Symbols
+from roughcore.table.spellings import MISSING_ANYWHERE
 
 _WORD = r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s{},]+))"""
 _QUOTED = re.compile(r"""(?<!\\)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')""")

@@ -18,7 +18,7 @@ from roughcore.table.files.layout import (
     find_decimal,
     find_layout,
 )
-from roughcore.table.sources import Source, Symbols
+from roughcore.table.raw import Source, Symbols
 
 
 def read_delimited(

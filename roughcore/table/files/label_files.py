@@ -14,7 +14,8 @@ from roughcore.table.files.contents import npy_array
 from roughcore.table.files.matrices import name_texts
 from roughcore.table.files.reading import Format, read_source
 from roughcore.table.names import find_column
-from roughcore.table.sources import Source, column_source
+from roughcore.table.raw import Source
+from roughcore.table.sources import column_source
 from roughcore.table.symbols import refuse_mixed_case
 
 _NO_SEPARATOR = "\x1f"

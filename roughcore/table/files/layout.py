@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from roughcore._common.wording import listed, quoted
 from roughcore.table.files.contents import check_shape
-from roughcore.table.symbols import MISSING_ANYWHERE, NUMBER, is_missing_word, parse_number
+from roughcore.table.spellings import MISSING_ANYWHERE, NUMBER, is_missing_word, parse_number
 
 SEPARATORS = "\t;|, "
 """In order of preference. A space stands for any run of spaces and tabs."""

@@ -5,7 +5,7 @@ import numpy as np
 from roughcore._common.types import Array, Name
 from roughcore._common.wording import counted
 from roughcore.table.names import match_names
-from roughcore.table.sources import Source, Symbols
+from roughcore.table.raw import Source, Symbols
 
 
 def transposed(source: Source) -> Source:

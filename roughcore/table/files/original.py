@@ -15,7 +15,7 @@ import numpy as np
 
 from roughcore._common.types import Name
 from roughcore._common.writing import replacing
-from roughcore.table.sources import Source
+from roughcore.table.raw import Source
 
 GZIP_LEVEL = 6
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}

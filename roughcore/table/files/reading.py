@@ -23,7 +23,8 @@ from roughcore.table.files.matrices import match_labels, name_text, transposed
 from roughcore.table.files.original import Original
 from roughcore.table.files.stray_rows import refuse_stray_rows
 from roughcore.table.names import find_column, find_columns
-from roughcore.table.sources import Source, table_source
+from roughcore.table.raw import Source
+from roughcore.table.sources import table_source
 
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
 _DECISION_NAMES = ("class", "decision", "label", "target", "outcome", "diagnosis")

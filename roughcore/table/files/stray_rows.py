@@ -6,8 +6,8 @@ import numpy as np
 
 from roughcore._common.wording import quoted
 from roughcore.table.identifiers import LEAST_ROWS
-from roughcore.table.sources import Source
-from roughcore.table.symbols import is_missing_word
+from roughcore.table.raw import Source
+from roughcore.table.spellings import is_missing_word
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
