@@ -25,7 +25,7 @@ cdef enum:
     THREADED_CELLS = 100000
 
 
-ctypedef void (*loader_t)(const char*, Py_ssize_t, Py_ssize_t, double*) noexcept nogil
+ctypedef const double* (*loader_t)(const char*, Py_ssize_t, Py_ssize_t, double*) noexcept nogil
 
 
 cdef struct Job:
@@ -39,14 +39,21 @@ cdef struct Job:
     int width
 
 
-cdef void load(const number_t* values, Py_ssize_t stride, Py_ssize_t n, double* out) noexcept nogil:
+cdef const double* load(
+    const number_t* values, Py_ssize_t stride, Py_ssize_t n, double* out
+) noexcept nogil:
+    """As doubles side by side: in `out`, unless they are so already."""
     cdef Py_ssize_t i
+    if number_t is double:
+        if stride == sizeof(double):
+            return values
     if stride == sizeof(number_t):
         for i in range(n):
             out[i] = values[i]
     else:
         for i in range(n):
             out[i] = (<const number_t*>(<const char*>values + i * stride))[0]
+    return out
 
 
 cdef loader_t loader_for(const Py_buffer* view) noexcept:
@@ -109,23 +116,25 @@ cdef bint look_up(
 cdef void assign_strip(
     const Job* job, Py_ssize_t start, Py_ssize_t n, uint8_t* has_missing, uint8_t* has_infinite
 ) noexcept nogil:
-    cdef double values[STRIP]
+    cdef double copy[STRIP]
     cdef int32_t codes[STRIP]
     cdef Py_ssize_t i
-    cdef int32_t missing = job.n_cuts + 1, n_missing = 0, n_infinite = 0, width = job.width
+    cdef int32_t missing = job.n_cuts + 1, width = job.width
     cdef char* target = job.codes + start * width
-    job.load(job.values + start * job.stride, job.stride, n, values)
+    cdef int64_t n_odd = 0, n_missing = 0
+    cdef const double* values = job.load(job.values + start * job.stride, job.stride, n, copy)
     if not (job.is_whole and job.n_cuts >= LOOKUP_CUTS and look_up(job, values, n, codes)):
         place(job, values, n, codes)
     for i in range(0 if job.is_whole else n):
+        n_odd += not fabs(values[i]) < INFINITY
+    for i in range(n if n_odd else 0):
         codes[i] += missing * (values[i] != values[i])
         n_missing += values[i] != values[i]
-        n_infinite += fabs(values[i]) == INFINITY
     for i in range(n):
         set_code(target, width, i, codes[i])
     if n_missing and not has_missing[0]:
         has_missing[0] = True
-    if n_infinite:
+    if n_odd > n_missing:
         has_infinite[0] = True
 
 
