@@ -4,6 +4,7 @@
 every kind of input. To time another function, add a line to the `CASES` of its file in `corners`.
 """
 
+import gc
 import warnings
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ def seconds(call, argument, n_threads=2, controller=ThreadpoolController()):  # 
 
 def measure(case, kind):
     arguments = [case.kinds[kind](times) for times in (1, 10)]
+    gc.freeze()  # or a collection among all the inputs kept here would be timed with the call
     small, large = (seconds(case.call, argument) for argument in arguments)
     alone = seconds(case.call, arguments[1], 1) if large > SHORTEST_THREADED / 2 else 0
     ratios = []
