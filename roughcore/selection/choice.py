@@ -93,7 +93,7 @@ class Proposer:
     def _reduct(self, method: str, among: list[int] | None, tune: bool) -> list[int]:
         table = self._sample if tune and method != "classical" else self._table
         if among is not None:
-            table = table.select([table._columns[position].name for position in among])
+            table = table._at(among)
         if tune and method != "classical":
             n_rows = max(DISTANCE_CELLS // table.n_attributes, MOST_ROWS // 4)
             table = sample(table, n_rows, np.random.default_rng(self._seed))

@@ -105,9 +105,8 @@ class Judge:
         if not attributes:
             return 0.0, 0.0
         if (key := tuple(sorted(attributes))) not in self._accuracies:
-            names = [self._sample._columns[position].name for position in key]
             trees = mcfs(
-                self._sample.select(names),
+                self._sample._at(key),
                 subset_size=len(key),
                 n_subsets=2,
                 n_trees=8,

@@ -135,7 +135,11 @@ class DecisionTable:
 
     def select(self, attributes: Attributes) -> "DecisionTable":
         """The same rows with only these attributes, in the order given."""
-        columns = [self._columns[position] for position in self._find(attributes)]
+        return self._at(self._find(attributes))
+
+    def _at(self, positions: Iterable[int]) -> "DecisionTable":
+        """Unlike `select`, which reads an integer as a name first."""
+        columns = [self._columns[position] for position in positions]
         cuts = self._cuts and self._cuts._only([column.name for column in columns])
         return self._with(self._parts._replace(columns=columns), cuts)
 
