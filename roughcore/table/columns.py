@@ -37,25 +37,28 @@ class Column(NamedTuple):
         cells: Array = levels[self.data]
         return cells
 
-    def take(self, rows: Array) -> "Column":
-        """Without the levels that these rows lack."""
+    def take(self, rows: Array, *, keep_levels: bool = False) -> "Column":
+        """By default without the levels that these rows lack."""
         name, kind, data, levels, has_missing = self
         data = data.take(rows)
         if levels is None:
             return Column(name, kind, data, None, has_missing and bool(np.isnan(data).any()))
         is_used = np.bincount(data, minlength=len(levels) + 1) > 0
-        if not is_used[:-1].all():
+        if not (keep_levels or is_used[:-1].all()):
             data, levels = (is_used.cumsum() - 1).astype(data.dtype)[data], levels[is_used[:-1]]
         return Column(name, kind, data, levels, bool(is_used[-1]))
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self, *, ordered: bool = False) -> Any:
         """Nominal columns become categoricals, so that a table built from them agrees."""
         import pandas as pd
 
         if self.kind == "numeric" or self.levels is None:
             return self.values()
-        codes = np.where(self.missing(), -1, self.data.astype(np.int64))
-        return pd.Categorical.from_codes(codes, pd.Index(self.levels, tupleize_cols=False))
+        codes = self.data.astype(np.min_scalar_type(-len(self.levels) - 1))
+        if self.has_missing:
+            codes[self.missing()] = -1
+        levels = pd.Index(np.asarray(self.levels), tupleize_cols=False)
+        return pd.Categorical.from_codes(codes, levels, ordered)
 
 
 def nominal_column(name: Name, codes: Array, levels: Array) -> Column:
@@ -79,11 +82,11 @@ def encode_numbers(
     waiting = np.arange(len(names))
     for max_codes in [256, 65_536, n_rows] if kind == "nominal" else [MOST_DISCRETE_VALUES + 1]:
         block = values if len(waiting) == len(values) else values[waiting]
-        codes, first_rows, n_codes = encode_columns(
+        codes, levels, n_codes = encode_columns(
             block, min(max_codes, n_rows), resolve_threads(None)
         )
         done = np.flatnonzero(n_codes > 0)
-        levels = block[done[:, None], first_rows[done, : max(n_codes.max(), 0)]]
+        levels = levels[done, : max(n_codes.max(), 0)]
         has_missing = np.isnan(levels[np.arange(len(done)), n_codes[done] - 1])
         n_levels = n_codes[done] - has_missing
         if kind == "numeric":
