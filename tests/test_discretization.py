@@ -92,6 +92,14 @@ def test_numbers_of_any_type_find_their_intervals(rng, dtype, order, n_rows, n_t
     assert_array_equal(has_infinite, np.isinf(cells).any(axis=0))
 
 
+def test_numbers_swapped_into_native_order_are_cut():
+    plain = np.arange(100.0)[:, None] / 4
+    foreign = plain.astype(plain.dtype.newbyteorder())
+    swapped = foreign.byteswap().view(foreign.dtype.newbyteorder())
+    assert swapped.dtype.byteorder != "="
+    assert_array_equal(Discretizer().fit_transform(swapped), Discretizer().fit_transform(plain))
+
+
 def test_some_rows_of_a_cut_table_keep_its_intervals():
     values = np.arange(100) / 4
     table = rc.discretize(rc.DecisionTable(values[:, None], np.arange(100) // 25))

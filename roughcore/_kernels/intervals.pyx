@@ -157,7 +157,9 @@ cdef object point_at(Job* job, column):
         PyBuffer_Release(&view)
         if job.load != NULL:
             return column
-    return point_at(job, np.array(column, float))
+    doubles = np.empty(len(column))  # a cast would keep a byte order that is spelled out
+    doubles[:] = column
+    return point_at(job, doubles)
 
 
 def assign_intervals(list columns, list cuts, int n_threads):
