@@ -203,6 +203,22 @@ def test_the_discretizer(mixed):
         Discretizer(method="mdl").fit(numbers)
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pl.Series([2**60 + 1, None]),
+        pl.Series([0, None]).cast(pl.Date),
+        pl.Series([0, 1]).cast(pl.Datetime("us", "UTC")),
+    ],
+)
+def test_the_discretizer_passes_other_polars_columns_on(cells):
+    X = pl.DataFrame({"x": [0.5, 1.5], "other": cells})
+    model = Discretizer(attributes=["x"], ignore=["other"])
+    assert model.fit_transform(X)[0, 1] == cells[0]
+    passed = model.set_output(transform="polars").transform(X)["other"]
+    assert (passed.dtype, passed.to_list()) == (cells.dtype, cells.to_list())
+
+
 @pytest.mark.filterwarnings("ignore:The least populated class")
 def test_rules_classify_as_well_as_a_tree(shared):
     tree = make_pipeline(

@@ -93,11 +93,20 @@ def _are_numbers(rows: Any) -> bool:
     if hasattr(rows, "iloc"):
         return all(isinstance(t, np.dtype) and t.kind in "iuf" for t in set(rows.dtypes))
     if is_frame(rows):
-        return all(dtype.is_numeric() and not dtype.is_decimal() for dtype in set(rows.dtypes))
+        return all(map(_fits_numpy, rows))
     return bool(rows.dtype.kind in "iuf")
 
 
 def _cells_of(rows: Any) -> list[Any]:
     if hasattr(rows, "iloc"):
         return [cells.array for _, cells in rows.items()]
-    return [cells.to_numpy() for cells in rows] if is_frame(rows) else list(rows.T)
+    if not is_frame(rows):
+        return list(rows.T)
+    return [c.to_numpy() if _fits_numpy(c) else np.fromiter(c.to_list(), object) for c in rows]
+
+
+def _fits_numpy(cells: Any) -> bool:
+    """Of a polars series. NumPy would round integers beside a null, and drop a time zone."""
+    dtype = cells.dtype
+    is_whole = dtype.is_integer() and "128" not in str(dtype) and not cells.null_count()
+    return bool(is_whole or dtype.is_float())
