@@ -219,6 +219,14 @@ def test_the_discretizer_passes_other_polars_columns_on(cells):
     assert (passed.dtype, passed.to_list()) == (cells.dtype, cells.to_list())
 
 
+@pytest.mark.filterwarnings("ignore:Determining the column names")
+@pytest.mark.parametrize("estimator", [Discretizer(), RuleClassifier()])
+def test_a_lazy_frame_is_refused_after_fit_too(estimator):
+    X = pl.DataFrame({"x": np.arange(40) / 7})
+    with pytest.raises(TypeError, match="lazy frame"):
+        use(estimator.fit(X, np.arange(40) // 20), X.lazy())
+
+
 @pytest.mark.filterwarnings("ignore:The least populated class")
 def test_rules_classify_as_well_as_a_tree(shared):
     tree = make_pipeline(

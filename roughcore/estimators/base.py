@@ -91,7 +91,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         if hasattr(X, "iloc") and X.columns.equals(self._given_columns):
             return X
         names = list(X.columns) if is_frame(X) else None
-        if names == self._given_names and X.shape[1] == self.n_features_in_:
+        if names == self._given_names and (names or X.shape[1] == self.n_features_in_):
             return X
         if names is not None and self._given_names is not None:
             raise ValueError(_mismatch(self._given_names, names))
