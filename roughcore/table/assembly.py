@@ -73,6 +73,7 @@ def assemble(
         role = roles.get(position, "nominal" if all_nominal else None)
         if role is None or role in ("nominal", "numeric"):
             kinds[position] = role  # type: ignore[assignment]
+    _spell_infinite(source, {j for j, kind in kinds.items() if kind == "nominal"})
     columns = encode(source, kinds)
     _keep_spellings(source, columns, decision_at if declared_role == "nominal" else None)
     decision = decision_column(decision_source, decision_at, trusted=declared_role == "nominal")
@@ -96,6 +97,20 @@ def assemble(
     return Parts(list(columns.values()), decision, row_names, group_codes, source.notes)
 
 
+def _spell_infinite(source: Source, nominal: set[int]) -> None:
+    """Codes such as 7E500 and 8E600 were read as infinite, which `encode` would refuse."""
+    if source.respell is None or not nominal:
+        return
+    infinite = {
+        at[i]
+        for at, block in source.numbers
+        if block.dtype.kind == "f"
+        for i in np.flatnonzero(np.isinf(block).any(axis=1))
+    }
+    if positions := sorted(infinite & nominal):
+        source.symbols |= source.respell(dict.fromkeys(positions, 0))
+
+
 def _keep_spellings(source: Source, columns: dict[int, Column], decision_at: int | None) -> None:
     """As symbols, 250.1 and 250.10 are two. Only columns with such a pair need their text."""
     if source.respell is None:
@@ -103,7 +118,8 @@ def _keep_spellings(source: Source, columns: dict[int, Column], decision_at: int
     fractional = [j for at, block in source.numbers if block.dtype.kind == "f" for j in at]
     if decision_at is not None and decision_at in fractional:
         source.symbols |= source.respell({decision_at: 0})
-    nominal = {j: columns[j] for j in fractional if j in columns and columns[j].kind == "nominal"}
+    encoded = (j for j in fractional if j in columns and j not in source.symbols)
+    nominal = {j: columns[j] for j in encoded if columns[j].kind == "nominal"}
     if not nominal:
         return
     for position, cells in source.respell({j: _n_spellings(c) for j, c in nominal.items()}).items():
