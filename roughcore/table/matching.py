@@ -27,6 +27,8 @@ def find_by_name(
 
     A column that is neither wanted nor `known` may be a wanted one under a new name.
     """
+    if wanted == given:
+        return list(range(len(given)))
     positions = {name: position for position, name in enumerate(given)}
     if absent := [name for name in wanted if name not in positions]:
         spare = {str(name).casefold(): name for name in positions.keys() - {*wanted, *known}}
@@ -88,7 +90,8 @@ class NewRows:
     def columns(self, kinds: Sequence[Kind]) -> list[Column]:
         """Each read as its kind, except that a table's stay as they are. None, without rows."""
         if self._table is not None:
-            return [self._table._columns[position] for position in self._positions]
+            columns = self._table._columns
+            return [columns[position] for position in self._positions]
         if not self.n_rows:
             return []
         return list(encode(self._source, dict(zip(self._positions, kinds, strict=True))).values())

@@ -21,6 +21,13 @@ def stack_numbers(columns: Sequence[Column], n_rows: int) -> Array:
     return values
 
 
+def too_large(name: Name) -> ValueError:
+    return ValueError(
+        f"column {quoted(name)} has a value that is infinite or beyond {LARGEST_NUMBER:g} in "
+        "size; make it missing, or rescale the column"
+    )
+
+
 class Ranges(NamedTuple):
     """The least known value of each column, and how far the greatest is from it."""
 
@@ -33,11 +40,8 @@ class Ranges(NamedTuple):
         for j in np.flatnonzero(np.isnan(lows)):
             known = values[j][~np.isnan(values[j])]
             lows[j], highs[j] = (known.min(), known.max()) if len(known) else (0, 0)
-        if (too_large := np.maximum(-lows, highs) > LARGEST_NUMBER).any():
-            raise ValueError(
-                f"column {quoted(names[too_large.argmax()])} has a value that is infinite or "
-                f"beyond {LARGEST_NUMBER:g} in size; make it missing, or rescale the column"
-            )
+        if (is_beyond := np.maximum(-lows, highs) > LARGEST_NUMBER).any():
+            raise too_large(names[is_beyond.argmax()])
         return cls(lows, highs - lows)
 
     @property
