@@ -31,8 +31,14 @@ cdef struct Worker:
     int64_t* changes   # to the tallies, and after them a count that is 0 if nothing moved
     int64_t work
     Buffer* waiting
-    Buffer* final
+    Py_ssize_t n_lost
     char apart[128]
+
+
+cdef inline void push(Buffer* balls, Ball ball) noexcept nogil:
+    cdef Ball* slot = <Ball*>append(balls, sizeof(Ball))
+    if slot:
+        slot[0] = ball
 
 
 cdef double set_planes(Clusters* clusters, Py_ssize_t width) noexcept nogil:
@@ -172,10 +178,6 @@ cdef inline void move_object(
     joined[width] += 1
 
 
-cdef inline uint32_t objects_in(Py_ssize_t n) noexcept nogil:
-    return <uint32_t>((<uint64_t>1 << min(n, <Py_ssize_t>BLOCK)) - 1)
-
-
 cdef void choose_second(
     const int32_t* cells,
     Py_ssize_t step,
@@ -290,10 +292,6 @@ cdef void pack_clusters(Clusters* clusters, Py_ssize_t n) noexcept nogil:
         clusters.in_second[block] = bits & objects_in(n - block * BLOCK)
 
 
-cdef int check_signals() except -1 with gil:
-    return PyErr_CheckSignals()
-
-
 cdef int64_t reassign_all(
     const Objects* objects, Ball ball, Worker* workers, int team
 ) except -1 nogil:
@@ -357,7 +355,7 @@ cdef void move_share(
     Py_ssize_t team,
 ) noexcept nogil:
     """Copy a member's share of the objects to the children: the rows that are in its cache."""
-    cdef Ball child = Ball(ball.start, 0, 1 - ball.side)
+    cdef Ball child = Ball(ball.start, 0, 1 - ball.side, False)
     cdef const int32_t* source
     cdef int32_t* target
     cdef Py_ssize_t a, c, block, before, n, n_blocks = (<Py_ssize_t>ball.size + BLOCK - 1) // BLOCK
@@ -382,3 +380,47 @@ cdef void move_share(
                 choice = (clusters.in_second[block] ^ flip) & objects_in(ball.size - block * BLOCK)
                 copy_chosen(target, source + block * BLOCK, choice)
                 target += popcount(choice)
+
+
+cdef int divide_ball(
+    const Objects* objects, Ball ball, Worker* worker, int team, bint every_class,
+    Py_ssize_t max_iter, int32_t* order,
+) except -1 nogil:
+    """Put the children among the waiting balls, and return whether there are any."""
+    cdef Clusters* clusters = &worker.clusters
+    cdef Py_ssize_t c, member, iteration, width = objects.width
+    start_from_classes(objects, ball, clusters, every_class)
+    if set_planes(clusters, width) <= COINCIDENT:
+        start_from_farthest(objects, ball, clusters)
+        set_planes(clusters, width)
+    if clusters.k == 2:
+        pack_clusters(clusters, ball.size)
+    for iteration in range(max_iter):
+        # The first pass starts from centers that need not be the means of the clusters.
+        if not reassign_all(objects, ball, worker, team) and iteration:
+            break
+        move_centers(clusters, width)
+        set_planes(clusters, width)
+    for c in range(clusters.k):
+        if clusters.tallies[c * clusters.stride + width] == ball.size:
+            return False
+
+    order_by_cluster(clusters, ball.size, worker.changes, order)
+    if team:
+        for member in prange(team, num_threads=team, schedule="static"):
+            move_share(objects, ball, clusters, order, member, team)
+    else:
+        move_share(objects, ball, clusters, order, 0, 1)
+    cdef Ball child = Ball(ball.start, 0, 1 - ball.side, False)
+    cdef Ball last = child
+    for c in range(clusters.k):
+        child.start += child.size
+        child.size = clusters.tallies[c * clusters.stride + width]
+        if child.size > last.size > 0:  # the smallest has the next turn, and ends soonest
+            push(worker.waiting, child)
+        elif child.size:
+            if last.size:
+                push(worker.waiting, last)
+            last = child
+    push(worker.waiting, last)
+    return True

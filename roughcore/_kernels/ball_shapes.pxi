@@ -3,14 +3,11 @@
 # A ball owns one stretch of memory, with a column for each axis, then the labels, then the rows.
 # Its objects stay sorted by label. Coordinates are integers, so their sums are exact in any order.
 
-cdef enum:
-    BLOCK = 32  # objects at a time; a last block reads past its column, and ignores those lanes
-
-
 cdef struct Ball:
     int32_t start
     int32_t size
     int32_t side  # of the two copies of memory, between which splits move the objects
+    bint is_crowded  # and to be split even if it is pure
 
 
 cdef struct Objects:
@@ -51,6 +48,10 @@ cdef Run largest_class(const Objects* objects, Ball ball, Py_ssize_t other_than)
             largest = Run(start, stop - start)
         start = stop
     return largest
+
+
+cdef inline int32_t label_of(const Objects* objects, Ball ball, Run run) noexcept nogil:
+    return column_of(objects, ball, objects.width)[run.start]
 
 
 cdef inline int64_t sum_of(const int32_t* cells, Py_ssize_t n) noexcept nogil:

@@ -1,167 +1,225 @@
-# The balls whose surfaces are near a point. Neighbors in the order of splitting are close in space,
-# so a box around each block of them, and around each block of boxes, rules out most.
+# The balls whose surfaces are near a point. A gap is the distance to a center minus the radius.
 
-cdef inline void surface_gaps(
-    const double* lows,
-    const double* highs,
-    const double* radii,
-    const double* point,
-    Py_ssize_t width,
-    double* gaps,
-) noexcept nogil:
-    """For a block of boxes, or of centers if `highs` is NULL."""
-    cdef double totals[BLOCK]
-    cdef double gap, above
-    cdef Py_ssize_t a, lane
-    for lane in range(BLOCK):
-        totals[lane] = 0
-    for a in range(width):
-        for lane in range(BLOCK):
-            gap = lows[a * BLOCK + lane] - point[a]
-            if highs:
-                above = point[a] - highs[a * BLOCK + lane]
-                gap = gap if gap > above else above
-                gap = (gap + fabs(gap)) * 0.5
-            totals[lane] += gap * gap
-    for lane in range(BLOCK):
-        gaps[lane] = sqrt(totals[lane]) - radii[lane]
-
-
-cdef inline uint64_t lanes_within(const double* gaps, double most) noexcept nogil:
-    cdef uint64_t lanes = 0
-    cdef Py_ssize_t lane
-    for lane in range(BLOCK):
-        lanes |= <uint64_t>(gaps[lane] <= most) << <uint64_t>lane
-    return lanes
-
-
-def in_blocks(items):
-    """From (n, width) to (block, width, lane), with zeros after the last item."""
-    n_full, n_left = divmod(len(items), BLOCK)
-    blocks = np.zeros((n_full + (n_left > 0), items.shape[1], BLOCK))
-    by_item = blocks.transpose(0, 2, 1)
-    by_item[:n_full] = items[:n_full * BLOCK].reshape(n_full, BLOCK, items.shape[1])
-    by_item[n_full:, :n_left] = items[n_full * BLOCK:]
-    return blocks
-
-
-cdef struct Tier:  # the balls, or the boxes around the blocks of the tier below
-    const double* lows
-    const double* highs
+cdef struct Shapes:
+    const double* centers  # [ball][axis]
     const double* radii
     Py_ssize_t n
+    Py_ssize_t width
+
+
+cdef double exact_gap(
+    const Shapes* shapes, Py_ssize_t ball, const double* point, Py_ssize_t step
+) noexcept nogil:
+    cdef double gap, total = 0
+    cdef Py_ssize_t a
+    for a in range(shapes.width):
+        gap = shapes.centers[ball * shapes.width + a] - point[a * step]
+        total += gap * gap
+    return sqrt(total) - shapes.radii[ball]
+
+
+cdef void try_all(const Shapes* shapes, const double* points, Py_ssize_t* found) noexcept nogil:
+    """For a block of points, one in each lane: where an index would not pay."""
+    cdef double totals[BLOCK]
+    cdef double least[BLOCK]
+    cdef double gap
+    cdef Py_ssize_t ball, a, lane
+    for lane in range(BLOCK):
+        least[lane], found[lane] = INFINITY, 0
+    for ball in range(shapes.n):
+        for lane in range(BLOCK):
+            totals[lane] = 0
+        for a in range(shapes.width):
+            for lane in range(BLOCK):
+                gap = shapes.centers[ball * shapes.width + a] - points[a * BLOCK + lane]
+                totals[lane] += gap * gap
+        for lane in range(BLOCK):
+            gap = sqrt(totals[lane]) - shapes.radii[ball]
+            found[lane] = ball if gap < least[lane] else found[lane]
+            least[lane] = min(gap, least[lane])
 
 
 cdef struct Nearest:
-    double gap
+    Probe probe
+    const double* point  # with a step of BLOCK
     Py_ssize_t ball
+    double low           # its gap is at least this, in cells
+    float reach          # a rough gap above this is of no use
+
+
+cdef struct Rival:
+    const Shapes* shapes
+    const int32_t* labels
+    Py_ssize_t ball
+    double reach
+
+
+cdef bint is_overlap(
+    void* asker, const int32_t* balls, uint32_t lanes, const float* gaps
+) noexcept nogil:
+    cdef const Rival* rival = <const Rival*>asker
+    cdef const double* center = rival.shapes.centers + rival.ball * rival.shapes.width
+    cdef Py_ssize_t other
+    while lanes:
+        other, lanes = balls[lowest_bit(lanes)], lanes & (lanes - 1)
+        if rival.labels[other] != rival.labels[rival.ball]:
+            if exact_gap(rival.shapes, other, center, 1) < rival.reach:
+                return True
+    return False
+
+
+cdef inline Py_ssize_t least_lane(const float* gaps, uint32_t lanes) noexcept nogil:
+    """Or one whose gap is about the same, since the last bits make room for the lane."""
+    cdef int32_t bits, lane, least = INT32_MAX
+    for lane in range(BLOCK):
+        memcpy(&bits, gaps + lane, 4)
+        bits = (bits ^ <int32_t>(<uint32_t>(bits >> 31) >> 1)) & -BLOCK | lane
+        least = min(least, bits if lanes >> lane & 1 else INT32_MAX)
+    return least & (BLOCK - 1)
 
 
 @cython.final
 cdef class Surfaces:
-    cdef Tier tiers[8]
-    cdef Py_ssize_t top, width
-    cdef list kept_alive
+    cdef Shapes shapes
+    cdef Boxes boxes
+    cdef Buffers memory
+    cdef double* origin
+    cdef double per_unit
+    cdef float* points  # one for each thread
 
-    def __init__(self, centers, radii):
-        lows, highs, radii = centers, centers, radii[:, None]
-        self.kept_alive, self.top, self.width = [], 0, centers.shape[1]
-        self.tiers[0] = Tier(self.keep(centers), NULL, self.keep(radii), len(radii))
-        while len(radii) > BLOCK:
-            firsts = np.arange(0, len(radii), BLOCK)
-            lows, highs = np.minimum.reduceat(lows, firsts), np.maximum.reduceat(highs, firsts)
-            radii = np.maximum.reduceat(radii, firsts)
-            self.top += 1
-            self.tiers[self.top] = Tier(
-                self.keep(lows), self.keep(highs), self.keep(radii), len(radii)
-            )
+    def __init__(self):
+        self.boxes, self.memory = Boxes(), Buffers(3)
 
-    cdef const double* keep(self, items) except? NULL:
-        cdef const double[:, :, ::1] blocks = in_blocks(items)
-        self.kept_alive.append(blocks)
-        with cython.boundscheck(False):  # there may be no axes
-            return &blocks[0, 0, 0]
+    cdef int build(self, Shapes shapes, int n_threads, bint is_heard) except -1 nogil:
+        cdef Py_ssize_t i, a, n = shapes.n, width = shapes.width
+        cdef double* origin = <double*>room_in(self.memory.items, 8 * width)
+        cdef int32_t* cells = <int32_t*>room_in(self.memory.items + 1, 4 * n * (width + 1))
+        cdef double widest = 1e-200
+        self.points = <float*>room_in(self.memory.items + 2, 4 * (width + BLOCK) * n_threads)
+        memcpy(origin, shapes.centers, 8 * width)
+        for i in range(n):
+            for a in range(width):
+                origin[a] = min(origin[a], shapes.centers[i * width + a])
+        for i in range(n):
+            widest = max(widest, shapes.radii[i])
+            for a in range(width):
+                widest = max(widest, shapes.centers[i * width + a] - origin[a])
+        self.shapes, self.origin, self.per_unit = shapes, origin, 2.0 ** 30 / widest
+        for i in range(n):
+            for a in range(width):
+                cells[a * n + i] = <int32_t>(
+                    (shapes.centers[i * width + a] - origin[a]) * self.per_unit
+                )
+            # Rounded up by more than single precision could take away.
+            cells[width * n + i] = <int32_t>(shapes.radii[i] * self.per_unit * (1 + 2.0 ** -20))
+        return self.boxes.build(cells, n, width, True, n_threads, is_heard)
 
-    cdef Py_ssize_t find_gaps(
-        self, Py_ssize_t level, Py_ssize_t first, const double* point, double* gaps
+    cdef inline Probe probe_at(
+        self, const double* point, Py_ssize_t step, int thread
     ) noexcept nogil:
-        """For the block that begins at `first`. Returns how many items it has."""
-        cdef Tier tier = self.tiers[level]
-        cdef Py_ssize_t width = self.width, at = first * width
-        if level:
-            surface_gaps(tier.lows + at, tier.highs + at, tier.radii + first, point, width, gaps)
-        else:
-            surface_gaps(tier.lows + at, NULL, tier.radii + first, point, width, gaps)
-        return min(tier.n - first, <Py_ssize_t>BLOCK)
+        cdef Probe probe = Probe(self.points + thread * (self.shapes.width + BLOCK), 0)
+        cdef double cell, square = 0
+        cdef Py_ssize_t a
+        for a in range(self.shapes.width):
+            cell = min(max((point[a * step] - self.origin[a]) * self.per_unit, -1e30), 1e30)
+            probe.point[a] = cell
+            square += cell * cell
+        self.boxes.aim(&probe, square)
+        return probe
 
-    cdef void descend(
-        self, Py_ssize_t level, Py_ssize_t first, const double* point, Nearest* best
+    cdef bint overlaps(
+        self, Py_ssize_t ball, double reach, const int32_t* labels, int thread
     ) noexcept nogil:
-        cdef double gaps[BLOCK]
-        cdef uint64_t near = objects_in(self.find_gaps(level, first, point, gaps))
-        near &= lanes_within(gaps, best.gap)
+        """Whether a ball of another label comes within this reach of the ball's center."""
+        cdef Probe probe = self.probe_at(self.shapes.centers + ball * self.shapes.width, 1, thread)
+        cdef Rival rival = Rival(&self.shapes, labels, ball, reach)
+        return self.boxes.search(
+            self.boxes.top, 0, &probe, reach * self.per_unit, is_overlap, &rival
+        )
+
+    cdef inline void consider(self, Py_ssize_t ball, double rough, Nearest* best) noexcept nogil:
+        """Exact gaps are needed only if the bounds of two meet. Ties go to the first ball."""
+        cdef double shrink = self.boxes.shrink, slack = best.probe.slack, gap, other
+        cdef double lengths = rough + 2.01 * self.shapes.radii[ball] * self.per_unit + slack
+        cdef double high = rough + slack + 3 * (1 - shrink) * lengths / shrink
+        if best.ball >= 0 and not high < best.low:
+            gap = exact_gap(&self.shapes, ball, best.point, BLOCK)
+            other = exact_gap(&self.shapes, best.ball, best.point, BLOCK)
+            if gap > other or gap == other and ball > best.ball:
+                return
+        best.ball, best.low, best.reach = ball, rough - slack, high + slack
+
+    cdef void descend(self, Py_ssize_t level, Py_ssize_t block, Nearest* best) noexcept nogil:
+        cdef float gaps[BLOCK]
+        cdef Py_ssize_t lane, first = self.boxes.tiers[level].starts[block]
+        self.boxes.find_gaps(level, block, best.probe.point, gaps)
+        cdef uint32_t near = self.boxes.lanes_of(level, block) & ~floats_above(gaps, best.reach)
         if not near:
             return
-        cdef Py_ssize_t lane, likeliest = lowest_bit(near)
-        cdef uint64_t left = near & (near - 1)
-        cdef double least = gaps[likeliest]
-        while left:
-            lane, left = lowest_bit(left), left & (left - 1)
-            likeliest += (lane - likeliest) * (gaps[lane] < least)
-            least = min(least, gaps[lane])
-        if level == 0:
-            if least < best.gap or first + likeliest < best.ball:
-                best[0] = Nearest(least, first + likeliest)
-            return
-        self.descend(level - 1, (first + likeliest) * BLOCK, point, best)
-        left = near & lanes_within(gaps, best.gap) & ~(<uint64_t>1 << likeliest)
-        while left:
-            lane, left = lowest_bit(left), left & (left - 1)
-            if gaps[lane] <= best.gap:
-                self.descend(level - 1, (first + lane) * BLOCK, point, best)
+        lane = least_lane(gaps, near)
+        while True:
+            if level:
+                self.descend(level - 1, first + lane, best)
+            else:
+                self.consider(self.boxes.items[first + lane], gaps[lane], best)
+            near &= ~(floats_above(gaps, best.reach) | <uint32_t>1 << lane)
+            if not near:
+                return
+            lane = lowest_bit(near)
 
-    cdef Py_ssize_t nearest_to(self, const double* point) noexcept nogil:
-        cdef Nearest best = Nearest(INFINITY, 0)
-        self.descend(self.top, 0, point, &best)
+    cdef Py_ssize_t nearest(self, const double* point, int thread) noexcept nogil:
+        cdef Nearest best = Nearest(self.probe_at(point, BLOCK, thread), point, -1, 0, INFINITY)
+        self.descend(self.boxes.top, 0, &best)
         return best.ball
 
-    def nearest(self, const double[:, ::1] points, Py_ssize_t[::1] balls, int n_threads):
-        """Ties go to the first ball."""
-        cdef Py_ssize_t i
-        if points.shape[0] * self.tiers[0].n * self.width < 32768:
-            n_threads = 1
-        for i in prange(points.shape[0], nogil=True, num_threads=n_threads, schedule="guided"):
-            with cython.boundscheck(False):  # there may be no axes
-                balls[i] = self.nearest_to(&points[i, 0])
 
-    cdef bint meets_other_label(
-        self, Py_ssize_t level, Py_ssize_t first, const double* center, double reach,
-        Py_ssize_t label, const Py_ssize_t* labels,
+@cython.final
+cdef class Predictor:
+    """Finds the nearest ball of each row, after scaling it as (value - low) / divisor."""
+
+    cdef Columns rows
+    cdef Shapes shapes
+    cdef Surfaces surfaces
+    cdef const double* lows
+    cdef const double* divisors
+    cdef double* points
+    cdef list kept_alive
+    cdef int n_threads
+
+    def __init__(self, Columns rows, lows, divisors, centers, radii, int n_threads):
+        cdef Py_ssize_t n_balls = len(radii), width = rows.n_axes
+        if not n_balls or centers.shape != (n_balls, width):
+            raise ValueError("the centers do not match the radii and the axes")
+        self.rows, self.kept_alive = rows, []
+        self.lows, self.divisors = rows.as_doubles(lows), rows.as_doubles(divisors)
+        self.shapes = Shapes(rows.as_doubles(centers), rows.as_doubles(radii), n_balls, width)
+        self.n_threads = threads_for(rows.n_rows * n_balls * width // 8, n_threads)
+        self.points = <double*>allocate(self.kept_alive, 8 * BLOCK * width * self.n_threads)
+        if rows.n_rows < BLOCK * self.n_threads or rows.n_rows % BLOCK:
+            memset(self.points, 0, 8 * BLOCK * width * self.n_threads)  # for the unused lanes
+        if min(n_balls, rows.n_rows) > BLOCK:
+            self.surfaces = Surfaces()
+            with nogil:
+                self.surfaces.build(self.shapes, self.n_threads, True)
+
+    cdef void answer(
+        self, Py_ssize_t start, Py_ssize_t n, Py_ssize_t* balls, int thread
     ) noexcept nogil:
-        cdef double gaps[BLOCK]
-        cdef Py_ssize_t item
-        for item in range(first, first + self.find_gaps(level, first, center, gaps)):
-            if gaps[item - first] < reach and (
-                self.meets_other_label(level - 1, item * BLOCK, center, reach, label, labels)
-                if level else labels[item] != label
-            ):
-                return True
-        return False
+        cdef Py_ssize_t found[BLOCK]
+        cdef double* points = self.points + thread * BLOCK * self.shapes.width
+        cdef Py_ssize_t lane
+        self.rows.place_block(start, n, self.lows, self.divisors, points)
+        if self.surfaces is None:
+            try_all(&self.shapes, points, found)
+        else:
+            for lane in range(n):
+                found[lane] = self.surfaces.nearest(points + lane, thread)
+        memcpy(balls + start, found, n * sizeof(Py_ssize_t))
 
-    def overlaps(
-        self,
-        Py_ssize_t start,
-        Py_ssize_t stop,
-        const double[:, ::1] centers,
-        const double[::1] reaches,
-        const Py_ssize_t[::1] labels,
-        unsigned char[::1] found,
-        int n_threads,
-    ):
-        """Whether a ball of another label comes within each ball's reach of its center."""
-        cdef Py_ssize_t i
-        for i in prange(start, stop, nogil=True, num_threads=n_threads, schedule="guided"):
-            with cython.boundscheck(False):  # there may be no axes
-                found[i] = reaches[i] > -INFINITY and self.meets_other_label(
-                    self.top, 0, &centers[i, 0], reaches[i], labels[i], &labels[0]
-                )
+    def nearest(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t[::1] balls):
+        # Blocks need not be full, so that a few slow rows still go to all threads.
+        cdef Py_ssize_t i, n = min((stop - start - 1) // self.n_threads + 1, <Py_ssize_t>BLOCK)
+        for i in prange(
+            (stop - start + n - 1) // n, nogil=True, num_threads=self.n_threads, schedule="guided"
+        ):
+            self.answer(start + i * n, min(n, stop - start - i * n), &balls[0], threadid())

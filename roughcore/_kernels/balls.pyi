@@ -1,39 +1,67 @@
-from roughcore._common.types import Array
+from typing import Any
 
-def round_to_cells(
-    values: Array, lows: Array, divisors: Array, cells_per_unit: float, axes: Array, cells: Array
-) -> None: ...
+from roughcore._common.progress import Report
+from roughcore._common.types import Array, Mask
 
-class Splitter:
+class Columns:
+    nominal: list[int]
+    gapped: list[int]
+    n_rows: int
+    n_axes: int
+    def __init__(self, columns: list[Any], n_rows: int) -> None: ...
+    def fill(self, fillings: list[float]) -> None: ...
+    def find_ranges(self, ranges: Array, largest: float, n_threads: int) -> int | None: ...
+
+class Cells:
     def __init__(
         self,
-        cells: Array,
-        axes: Array,
-        rows: Array,
-        labels: Array,
-        purity: float,
-        min_size: int,
-        min_radius: float,
-        every_class: bool,
-        greatest_radius: bool,
-        max_iter: int,
+        columns: Columns,
+        decision: Any,
+        lows: Array,
+        divisors: Array,
+        per_unit: float,
         n_threads: int,
     ) -> None: ...
-    def advance(self, balls: Array, once: bool) -> tuple[Array, Array, Array]: ...
-    def majorities(self, balls: Array) -> Array: ...
-    def shapes(self, balls: Array, squares: Array | None = None) -> tuple[Array, Array]: ...
-    def assignment(self, balls: Array) -> Array: ...
 
-class Surfaces:
-    def __init__(self, centers: Array, radii: Array) -> None: ...
-    def nearest(self, points: Array, balls: Array, n_threads: int) -> None: ...
-    def overlaps(
+class Predictor:
+    def __init__(
         self,
-        start: int,
-        stop: int,
+        rows: Columns,
+        lows: Array,
+        divisors: Array,
         centers: Array,
-        reaches: Array,
-        labels: Array,
-        found: Array,
+        radii: Array,
         n_threads: int,
     ) -> None: ...
+    def nearest(self, start: int, stop: int, balls: Array) -> None: ...
+
+class Trials:
+    n_cells: int
+    def __init__(
+        self,
+        grid: Cells,
+        settings: Any,
+        n_threads: int,
+        report: Report,
+        attributes: list[int],
+        candidates: Array,
+        least: int,
+    ) -> None: ...
+    def as_given(self) -> tuple[int, int]: ...
+    def with_each(self, candidates: Array, counts: Array) -> None: ...
+
+def describe(
+    grid: Cells, settings: Any, n_threads: int, report: Report, origin: Array
+) -> tuple[Array, Array, Array, Array, Array, Array]: ...
+def lower_region(
+    grid: Cells,
+    settings: Any,
+    n_threads: int,
+    report: Report,
+    members: Mask | None,
+    by_radius: bool,
+    stop_at_pure: bool,
+) -> Mask: ...
+def sample_rows(
+    grid: Cells, settings: Any, n_threads: int, report: Report, per_ball: int, all_classes: bool
+) -> Mask: ...

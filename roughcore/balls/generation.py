@@ -11,10 +11,10 @@ from roughcore._common.rounds import rounds
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array, Attributes, Mask, Name
 from roughcore._common.wording import counted
-from roughcore._kernels.balls import Surfaces
+from roughcore._kernels.balls import Predictor, describe, sample_rows
 from roughcore.balls.embedding import Embedding
+from roughcore.balls.grid import make_grid
 from roughcore.balls.settings import Splitting, check_settings
-from roughcore.balls.splitting import SIZE, Granulation, Workbench
 from roughcore.table import DecisionTable
 
 if TYPE_CHECKING:
@@ -60,11 +60,18 @@ class GranularBalls:
         `rows` is a table or anything that one is built from. Columns are matched by name, or by
         position if they have none, and are scaled as the balls' own table was.
         """
-        points, threads = self._embedding.coordinates(rows), resolve_threads(n_threads)
-        surfaces, found = Surfaces(self.centers, self.radii), np.empty(len(points), np.intp)
+        threads, embedding = resolve_threads(n_threads), self._embedding
+        columns = embedding.match(rows, threads)
+        found = np.empty(columns.n_rows, np.intp)
+        if not len(found):
+            return found
+        predictor = Predictor(
+            columns, embedding.lows, embedding.divisors, self.centers, self.radii, threads
+        )
         with reporting(progress) as report:
-            for start, stop in rounds(len(points), self.centers.size, report, "rows"):
-                surfaces.nearest(points[start:stop], found[start:stop], threads)
+            # A step of the search takes a vector of balls.
+            for start, stop in rounds(len(found), self.centers.size // 8, report, "rows"):
+                predictor.nearest(start, stop, found)
         return found
 
     def predict(
@@ -143,25 +150,14 @@ def granular_balls(
     ([[0.1], [0.9]], ['b'])
     """
     settings = check_settings(table, purity, min_size, scale, splitting)
-    bench = Workbench(table, attributes, settings, n_threads)
-    grid, granulation = bench.grid, Granulation(bench, bench.all)
+    threads = resolve_threads(n_threads)
+    cells, embedding, origin = make_grid(table, attributes, settings.scale, threads)
     with reporting(progress) as report:
-        balls = granulation.generate(report)
-    centers, radii = granulation.kernel.shapes(balls)
-    ranks, majorities = granulation.kernel.majorities(balls)
-    sizes = balls[:, SIZE].astype(np.intp)
-    if (np.diff(granulation.axes) < 0).any():
-        centers = centers.take(granulation.axes.argsort(), axis=1)
-    return GranularBalls(
-        grid.in_units(centers),
-        radii / grid.cells_per_unit,
-        sizes,
-        majorities / sizes,
-        table.classes[granulation.classes[ranks]],
-        granulation.kernel.assignment(balls),
-        settings._asdict(),
-        grid.embedding,
-    )
+        centers, radii, sizes, purities, labels, assignment = describe(
+            cells, settings, threads, report, origin
+        )
+    labels, parameters = table.classes[labels], settings._asdict()
+    return GranularBalls(centers, radii, sizes, purities, labels, assignment, parameters, embedding)
 
 
 def sample(
@@ -183,39 +179,8 @@ def sample(
     all, so that none is lost. Below 1, as for noisy labels, such a class is taken for noise.
     """
     settings = check_settings(table, purity, min_size, scale, splitting)
-    per_ball = check_count("per_ball", per_ball, least=1)
-    bench = Workbench(table, attributes, settings, n_threads)
-    granulation, squares = Granulation(bench, bench.all), np.empty(table.n_rows)
+    per_ball = min(check_count("per_ball", per_ball, least=1), table.n_rows)
+    threads = resolve_threads(n_threads)
+    cells = make_grid(table, attributes, settings.scale, threads).cells
     with reporting(progress) as report:
-        balls = granulation.generate(report)
-    granulation.kernel.shapes(balls, squares)
-    ranks, majorities = granulation.kernel.majorities(balls)
-    ball_of = granulation.kernel.assignment(balls)
-    agrees = granulation.classes[ranks][ball_of] == table._labels
-    rows = np.flatnonzero(granulation.is_certain(majorities, balls[:, SIZE])[ball_of] & agrees)
-    # Equal distances are common, and the coordinates settle them.
-    keys = [np.rint(np.sqrt(squares)), *(bench.grid.cells[a] for a in granulation.axes)]
-    chosen = np.zeros(table.n_rows, bool)
-    chosen[_first_of_each(rows, [ball_of, *keys], per_ball)] = True
-    if settings.purity == 1:
-        left_out = np.flatnonzero(~np.isin(table._labels, table._labels[chosen]))
-        chosen[_first_of_each(left_out, [table._labels, ~agrees, *keys], per_ball)] = True
-    return chosen
-
-
-def _first_of_each(rows: Array, keys: list[Array], most: int) -> Array:
-    """The first rows by the later keys, in each group of the first. Only ties sort on."""
-    groups = np.zeros(len(rows), np.intp)
-    for key in keys:
-        order = np.lexsort([key[rows], groups])
-        rows, groups = rows[order], groups[order]
-        is_new = np.ones(len(rows), bool)
-        is_new[1:] = (groups[1:] != groups[:-1]) | (key[rows[1:]] != key[rows[:-1]])
-        groups = np.flatnonzero(is_new)[is_new.cumsum() - 1]  # where each row's ties begin
-        owners = keys[0][rows]
-        in_time = groups - owners.searchsorted(owners) < most
-        if in_time.all() and is_new.all():
-            break
-        rows, groups = rows[in_time], groups[in_time]
-    owners = keys[0][rows]
-    return rows[np.arange(len(rows)) - owners.searchsorted(owners) < most]
+        return sample_rows(cells, settings, threads, report, per_ball, settings.purity == 1)

@@ -1,65 +1,44 @@
 """A table's coordinates as integers, whose sums do not depend on the order of the rows."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcore._common.capacity import check_fits
-from roughcore._common.threads import map_threads
 from roughcore._common.types import Array, Attributes
-from roughcore._kernels.balls import round_to_cells
+from roughcore._kernels.balls import Cells, Columns
 from roughcore.balls.embedding import Embedding
 from roughcore.table import DecisionTable
 
 GRID_BITS = 30
-SLACK = 16
-"""Cells by which a length may be off: both objects of a pair lie exactly on its mean radius."""
-
-THREADED_CELLS = 2**21
 BYTES_PER_CELL = 24
 """The grid, the kernel's two copies of it, and the search for the objects that a ball holds."""
 
 
-class Grid:
-    def __init__(
-        self, table: DecisionTable, attributes: Attributes, scale: bool, n_threads: int
-    ) -> None:
-        self.embedding = embedding = Embedding(table, attributes)
-        self.labels, self.n_rows, self._scale = table._labels, table.n_rows, scale
-        check_fits(
-            BYTES_PER_CELL * embedding.n_axes * self.n_rows,
-            f"{self.n_rows:,} rows on {embedding.n_axes:,} axes (numbers and nominal levels)",
-            "leave out the nominal attributes that have the most levels",
-        )
-        self.cells = np.empty((embedding.n_axes, self.n_rows), np.int32)
-        self._origin = np.zeros(embedding.n_axes)
+class Grid(NamedTuple):
+    cells: Cells
+    embedding: Embedding
+    origin: Array  # in the embedding's units
 
-        nominal = [j for j, levels in enumerate(embedding.levels) if levels is not None]
-        slabs = embedding.numeric_slabs(self.n_rows)
-        self.cells_per_unit = 2.0**GRID_BITS
-        if not scale:
-            spans = [embedding.numbers(embedding.columns, slab)[1].spans.max() for slab in slabs]
-            widest = max([*spans, 1 if nominal else 1e-150])
-            self.cells_per_unit /= 2.0 ** math.ceil(math.log2(widest))
-        is_large = sum(map(len, slabs)) * self.n_rows >= THREADED_CELLS
-        map_threads(self._place_numbers, slabs, n_threads if is_large else 1)
-        for attribute in nominal:
-            first, stop = embedding.first_axes[attribute : attribute + 2]
-            is_level = embedding.columns[attribute].data == np.arange(stop - first)[:, None]
-            np.multiply(is_level, np.int32(round(self.cells_per_unit)), out=self.cells[first:stop])
 
-    def _place_numbers(self, slab: list[int]) -> None:
-        values, ranges = self.embedding.numbers(self.embedding.columns, slab)
-        axes = self.embedding.first_axes[slab]
-        if self._scale:
-            self.embedding.lows[axes], self.embedding.divisors[axes] = ranges.lows, ranges.divisors
-        else:
-            self._origin[axes] = ranges.lows
-        divisors = self.embedding.divisors[axes]
-        round_to_cells(values, ranges.lows, divisors, self.cells_per_unit, axes, self.cells)
-
-    def in_units(self, centers: Array) -> Array:
-        """From cells, in place."""
-        centers /= self.cells_per_unit
-        centers += self._origin
-        return centers
+def make_grid(table: DecisionTable, attributes: Attributes, scale: bool, n_threads: int) -> Grid:
+    table_attributes = table.attributes
+    table = table if attributes is None else table.select(attributes)
+    columns = Columns(table._columns, table.n_rows)
+    check_fits(
+        BYTES_PER_CELL * columns.n_axes * columns.n_rows,
+        f"{columns.n_rows:,} rows on {columns.n_axes:,} axes (numbers and nominal levels)",
+        "leave out the nominal attributes that have the most levels",
+    )
+    embedding = Embedding(table, table_attributes, columns.nominal)
+    lows, spans = ranges = embedding.fill_and_measure(columns, n_threads)
+    zeros, cells_per_unit = np.zeros(len(lows)), 2.0**GRID_BITS
+    if scale:
+        embedding.lows, embedding.divisors, origin = lows, ranges.divisors, zeros
+    else:
+        embedding.lows, embedding.divisors, origin = zeros, zeros + 1, lows
+        cells_per_unit /= 2.0 ** math.ceil(math.log2(spans.max(initial=1e-150)))
+    decision = table._parts.decision._replace(kind="nominal")
+    cells = Cells(columns, decision, lows, embedding.divisors, cells_per_unit, n_threads)
+    return Grid(cells, embedding, origin)

@@ -122,7 +122,8 @@ def inclusion_degree(
     certain = classical.multigranulation_positive_region(
         symbolic, parts, strategy=strategy, n_threads=n_threads
     )
-    return float(certain[region].mean()) if region.any() else 1.0
+    n_positive = int(np.count_nonzero(region))
+    return int(np.count_nonzero(certain & region)) / n_positive if n_positive else 1.0
 
 
 class _Cover:
@@ -138,7 +139,8 @@ class _Cover:
         return bool(attributes) and not self._unsettled(attributes).any()
 
     def losses_with(self, attributes: Sequence[int], candidates: Array) -> list[Array]:
-        return [-self._masks[:, self._unsettled(attributes)].sum(axis=1)[candidates]]
+        unsettled = self._unsettled(attributes)
+        return [-np.array([np.count_nonzero(self._masks[c] & unsettled) for c in candidates])]
 
 
 def granulation_reduct(

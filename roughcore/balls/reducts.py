@@ -1,59 +1,60 @@
 """One reduct, by the objects in pure balls (Xia et al. 2022)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
 import numpy as np
 
 from roughcore._common.greedy import add_then_prune
-from roughcore._common.progress import Progress, Report, reporting
+from roughcore._common.progress import Progress, Report, reporting, silent
+from roughcore._common.rounds import rounds
 from roughcore._common.selection import Selection
-from roughcore._common.threads import map_threads
+from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array
+from roughcore._kernels.balls import Trials
+from roughcore.balls.grid import make_grid
 from roughcore.balls.settings import Settings, Splitting, check_settings
-from roughcore.balls.splitting import SIZE, Granulation, Workbench
 from roughcore.table import DecisionTable
 
-CELLS_OF_A_LONE_TRIAL = range(2**13, 2**21)
-"""Threads take such trials whole. Smaller ones are mostly Python; larger would delay Ctrl-C."""
-
-TRIALS_PER_THREAD = 16
+STEPS_PER_CELL = 128
+"""Of a trial: its levels of splits times their iterations."""
 
 
 class _PureBalls:
     """Counts the objects in pure balls of two or more, and those that have their ball's label."""
 
-    def __init__(self, bench: Workbench, report: Report) -> None:
-        self._bench, self._report = bench, report
-        self._known: dict[tuple[int, ...], tuple[int, int]] = {}
-        self.goal = self._counts(bench.all)
+    def __init__(
+        self, table: DecisionTable, settings: Settings, n_threads: int, report: Report
+    ) -> None:
+        cells = make_grid(table, None, settings.scale, n_threads).cells
+        self._trials, self._report = partial(Trials, cells, settings, n_threads, silent), report
+        self._known: dict[tuple[int, ...], tuple[int, ...]] = {}
+        self.goal = self._counts(range(table.n_attributes), 0)
 
-    def _counts(self, attributes: Sequence[int], alone: bool = False) -> tuple[int, int]:
+    def _counts(self, attributes: Sequence[int], least: int) -> tuple[int, ...]:
+        """They may be -1 if the first is below `least`."""
         if (key := tuple(sorted(attributes))) not in self._known:
-            granulation = Granulation(self._bench, key, alone)
-            balls = granulation.generate()
-            (_, majorities), sizes = granulation.kernel.majorities(balls), balls[:, SIZE]
-            n_certain = sizes[granulation.is_certain(majorities, sizes)].sum()
-            self._known[key] = int(n_certain), int(majorities.sum())
+            self._known[key] = self._trials(list(key), np.empty(0, np.intp), least).as_given()
         return self._known[key]
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
-        n_certain, n_agreeing = self._counts(attributes)
+        n_certain, n_agreeing = self._counts(attributes, self.goal[0])
         if self.goal[0]:
             return n_certain >= self.goal[0]
         return n_agreeing >= self.goal[1]
 
     def losses_with(self, attributes: Sequence[int], candidates: Array) -> Array:
-        trials = [[*attributes, candidate] for candidate in candidates.tolist()]
-        apart = self._bench.grid.n_rows * (len(attributes) + 3) in CELLS_OF_A_LONE_TRIAL
-        n_threads = self._bench.n_threads if apart else 1
-        step = TRIALS_PER_THREAD * n_threads if apart else 1
-        counts: list[tuple[int, int]] = []
-        for start in range(0, len(trials), step):
-            some = trials[start : start + step]
-            counts += map_threads(lambda trial: self._counts(trial, apart), some, n_threads)
-            self._report("attributes tried", len(counts), len(candidates))
-        return -np.array(counts).T
+        counts = np.zeros((len(candidates), 2), np.intp)
+        if len(candidates) == 1:  # there is no choice
+            return counts.T
+        trials = self._trials(sorted(attributes), candidates, 0)
+        steps = STEPS_PER_CELL * trials.n_cells
+        for start, stop in rounds(len(candidates), steps, self._report, "attributes tried"):
+            trials.with_each(candidates[start:stop], counts[start:stop])
+        best = np.lexsort(-counts.T[::-1])[0]
+        self._known[tuple(sorted([*attributes, int(candidates[best])]))] = (*counts[best].tolist(),)
+        return -counts.T
 
 
 def reduct(
@@ -86,9 +87,9 @@ def search(
     table: DecisionTable, settings: Settings, n_threads: int | None, progress: Progress
 ) -> tuple[Selection, int]:
     """The reduct, and how many objects all attributes put in pure balls."""
-    bench, names = Workbench(table, None, settings, n_threads), table.attributes
+    names = table.attributes
     with reporting(progress) as report:
-        measure = _PureBalls(bench, report)
+        measure = _PureBalls(table, settings, resolve_threads(n_threads), report)
         order = add_then_prune(measure, len(names), report, monotone=False)
     found = Selection(names, [names[a] for a in order], "balls.reduct", settings._asdict())
     return found, measure.goal[0]

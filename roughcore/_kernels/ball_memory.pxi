@@ -1,0 +1,52 @@
+# Memory that frees itself. It starts on a cache line, and has room to read a block past its end.
+
+cdef enum:
+    BLOCK = 32  # objects at a time; a last block reads past its column, and ignores those lanes
+    MARGIN = 64 + 4 * BLOCK
+    THREADED_CELLS = 8192
+
+
+cdef inline void* aligned(const void* address) noexcept nogil:
+    return <void*>((<size_t>address + 63) // 64 * 64)
+
+
+cdef void* address_of(array) except? NULL:
+    """Of a contiguous array. A memoryview would cost several times as much."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef void* address = view.buf
+    PyBuffer_Release(&view)
+    return address
+
+
+cdef void* allocate(list kept_alive, Py_ssize_t n_bytes) except NULL:
+    """From NumPy, which asks the system for large pages."""
+    memory = np.empty(n_bytes + MARGIN, np.uint8)
+    kept_alive.append(memory)
+    return aligned(address_of(memory))
+
+
+cdef inline int check_buffer(const Buffer* buffer) except -1 nogil:
+    if buffer.failed:
+        with gil:
+            raise MemoryError("roughcore could not allocate its working memory")
+    return 0
+
+
+cdef void* room_in(Buffer* buffer, Py_ssize_t n_bytes) except NULL nogil:
+    """For what is made again and again without the GIL. The contents are lost."""
+    reserve(buffer, n_bytes + MARGIN)
+    check_buffer(buffer)
+    return aligned(buffer.data)
+
+
+cdef inline int threads_for(Py_ssize_t n_cells, int n_threads) noexcept nogil:
+    return n_threads if n_cells >= THREADED_CELLS else 1
+
+
+cdef inline uint32_t objects_in(Py_ssize_t n) noexcept nogil:
+    return <uint32_t>((<uint64_t>1 << min(n, <Py_ssize_t>BLOCK)) - 1)
+
+
+cdef int check_signals() except -1 with gil:
+    return PyErr_CheckSignals()

@@ -1,0 +1,261 @@
+# Splitting a table into balls (Xia et al. 2019), over one set of attributes after another.
+
+cdef enum:
+    TEAM_CELLS = 1 << 15     # a ball with fewer is not worth sharing
+    LONE_CELLS = 1 << 21     # a ball with more would keep one thread from Ctrl-C
+    ROUND_STEPS = 1 << 28
+    MOST_SORTED = 1024       # waiting balls; more come out even in any order
+
+cdef enum:  # the splitter's buffers, before each thread's waiting balls
+    QUEUE, FINAL, SHAPES, WAITING
+
+
+cdef int larger_first(const void* first, const void* second) noexcept nogil:
+    return (<const Ball*>second).size - (<const Ball*>first).size
+
+
+@cython.final
+cdef class Splitter:
+    """Has room for `most_axes` of the grid. With no `report`, it is one thread among others."""
+
+    cdef Cells grid
+    cdef Order order
+    cdef Region region  # if balls hold rows by their radius
+    cdef Surfaces surfaces  # if overlaps are removed
+    cdef Objects objects
+    cdef Buffers lists
+    cdef Worker* workers
+    cdef int32_t* cluster_of  # by position; at the start of a final ball, its side
+    cdef int32_t* moves       # likewise, and its size
+    cdef Ball* balls          # the final ones, in an order that only the data decides
+    cdef list kept_alive
+    cdef object report
+    cdef double purity, min_radius
+    cdef Py_ssize_t n_rows, n_balls, min_size, most_clusters, max_iter
+    cdef Py_ssize_t most_lost  # rows outside pure balls of two or more, before it gives up
+    cdef bint every_class, greatest_radius
+    cdef int n_threads
+
+    def __init__(self, Cells grid, Py_ssize_t most_axes, settings, int n_threads, report):
+        cdef Py_ssize_t t, n = grid.n_rows, n_cells = n * (most_axes + 2)
+        cdef Worker* worker
+        self.grid, self.order, self.report = grid, Order(grid, report is not None), report
+        self.purity, self.min_size = settings.purity - 1e-12, min(settings.min_size, INT32_MAX)
+        self.min_radius = settings.min_radius and settings.min_radius * grid.per_unit + SLACK
+        self.every_class, self.greatest_radius = settings.k == "classes", settings.radius == "max"
+        self.n_rows, self.most_lost, self.max_iter = n, n, min(settings.max_iter, INT32_MAX)
+        self.surfaces = Surfaces() if settings.remove_overlaps else None
+        self.n_threads = n_threads = threads_for(n_cells, n_threads)
+        self.most_clusters = max(grid.n_classes, 2) if self.every_class else 2
+        self.kept_alive, self.lists = [], Buffers(WAITING + n_threads)
+        self.objects.squares = <double*>allocate(self.kept_alive, 16 * n + 8 * n_cells + 8 * BLOCK)
+        self.cluster_of = <int32_t*>(self.objects.squares + n)
+        self.moves = self.cluster_of + n
+        self.objects.sides[0] = self.moves + n + BLOCK
+        self.objects.sides[1] = self.objects.sides[0] + n_cells + BLOCK
+        self.workers = <Worker*>allocate(self.kept_alive, n_threads * sizeof(Worker))
+        cdef Py_ssize_t room = self.most_clusters * (most_axes + 1) + 1
+        for t in range(n_threads):
+            worker = &self.workers[t]
+            worker.changes = <int64_t*>allocate(self.kept_alive, 5 * 8 * room + n // 8)
+            worker.clusters.tallies = worker.changes + room
+            worker.clusters.centers = <double*>worker.changes + 2 * room
+            worker.clusters.planes = <double*>worker.changes + 3 * room
+            worker.clusters.rough_plane = <float*>(worker.changes + 4 * room)
+            worker.clusters.in_second = <uint32_t*>(worker.changes + 5 * room)
+            worker.waiting = &self.lists.items[WAITING + t]
+
+    cdef int load(self, const Py_ssize_t* attributes, Py_ssize_t n_attributes) except -1 nogil:
+        """Begin with one ball of all rows."""
+        self.order.arrange(attributes, n_attributes)
+        cdef Py_ssize_t t, i, rank, size, label, start = 0, width = self.order.width
+        cdef Ball whole = Ball(0, self.n_rows, 0, False)
+        self.objects.width = width
+        cdef int32_t* labels = column_of(&self.objects, whole, width)
+        for rank in range(self.grid.n_classes):
+            label = self.order.class_at(rank)
+            size = self.grid.sizes[self.grid.n_axes + label]
+            for i in range(start, start + size):
+                labels[i] = rank
+            memcpy(
+                labels + self.n_rows + start, self.grid.rows + self.grid.class_starts[label],
+                4 * size,
+            )
+            start += size
+        if self.n_threads == 1:
+            self.load_share(whole, 0)
+        else:
+            for t in prange(self.n_threads, num_threads=self.n_threads, schedule="static"):
+                self.load_share(whole, t)
+        for t in range(self.n_threads):
+            self.workers[t].clusters.stride, self.workers[t].waiting.size = width + 1, 0
+            self.workers[t].n_lost = 0
+        push(self.workers.waiting, whole)
+        return 0
+
+    cdef void load_share(self, Ball whole, Py_ssize_t member) noexcept nogil:
+        cdef Py_ssize_t a, first = self.n_rows * member // self.n_threads
+        cdef Py_ssize_t n = self.n_rows * (member + 1) // self.n_threads - first
+        cdef const int32_t* rows = column_of(&self.objects, whole, self.objects.width + 1) + first
+        for a in range(self.objects.width):
+            gather(
+                column_of(&self.objects, whole, a) + first, self.grid.on_axis(self.order.axes[a]),
+                rows, n,
+            )
+
+    cdef inline bint is_certain(self, Ball ball, Run largest) noexcept nogil:
+        """One object alone is no evidence."""
+        return ball.size >= 2 and largest.size >= self.purity * ball.size
+
+    cdef bint needs_split(self, Ball ball, Worker* worker) noexcept nogil:
+        cdef double* center = worker.clusters.centers
+        cdef double radius
+        if self.region is not None:
+            radius = find_radius(&self.objects, ball, self.greatest_radius, center)
+            worker.work += self.n_rows * self.objects.width // BLOCK  # at worst, a look at all rows
+            return not self.region.is_last(
+                &self.objects, ball, center, radius, self.purity, worker - self.workers
+            ) and ball.size >= self.min_size and radius > self.min_radius
+        return (
+            ball.size >= self.min_size
+            and largest_class(&self.objects, ball, -1).size < self.purity * ball.size
+            and (
+                self.min_radius == 0
+                or find_radius(&self.objects, ball, self.greatest_radius, center) > self.min_radius
+            )
+        )
+
+    cdef int settle(self, Ball ball, Worker* worker, int team) except -1 nogil:
+        """Put the ball's children among the waiting ones, or leave it as a final one."""
+        worker.clusters.of_object = self.cluster_of + ball.start
+        if (ball.is_crowded or self.needs_split(ball, worker)) and divide_ball(
+            &self.objects, ball, worker, team, self.every_class, self.max_iter,
+            self.moves + ball.start,
+        ):
+            return 0
+        self.moves[ball.start], self.cluster_of[ball.start] = ball.size, ball.side
+        if not (ball.is_crowded or self.is_certain(ball, largest_class(&self.objects, ball, -1))):
+            worker.n_lost += ball.size
+        return 0
+
+    cdef void follow(self, Ball ball, Worker* worker) noexcept nogil:
+        """Settle the ball and its children, depth first, while this round's work lasts."""
+        push(worker.waiting, ball)
+        while worker.waiting.size and worker.work < ROUND_STEPS and worker.n_lost <= self.most_lost:
+            worker.waiting.size -= sizeof(Ball)
+            self.settle((<Ball*>(worker.waiting.data + worker.waiting.size))[0], worker, 0)
+
+    cdef Py_ssize_t n_lost(self) noexcept nogil:
+        cdef Py_ssize_t t, total = 0
+        for t in range(self.n_threads):
+            total += self.workers[t].n_lost
+        return total
+
+    cdef Py_ssize_t take_waiting(self, Ball** queue) except -1 nogil:
+        cdef Py_ssize_t t, n_bytes = 0
+        cdef Buffer* waiting
+        for t in range(self.n_threads):
+            n_bytes += self.workers[t].waiting.size
+            check_buffer(self.workers[t].waiting)
+        queue[0], n_bytes = <Ball*>room_in(self.lists.items + QUEUE, n_bytes), 0
+        for t in range(self.n_threads):
+            waiting, self.workers[t].work = self.workers[t].waiting, 0
+            if waiting.size:
+                memcpy(<char*>queue[0] + n_bytes, waiting.data, waiting.size)
+            n_bytes, waiting.size = n_bytes + waiting.size, 0
+        return n_bytes // sizeof(Ball)
+
+    cdef int tell(self, const char* stage, Py_ssize_t done, Py_ssize_t total) except -1 nogil:
+        if self.report is not None:
+            with gil:
+                PyErr_CheckSignals()
+                self.report(stage.decode(), done, total)
+        return 0
+
+    cdef int settle_all(self) except -1 nogil:
+        """In rounds. Threads share the rows of a large ball, and then take small balls whole."""
+        cdef Ball* queue
+        cdef Py_ssize_t i, n_left, n = self.take_waiting(&queue)
+        cdef Py_ssize_t cells_each = (self.objects.width + 2) * self.most_clusters // 2
+        cdef Py_ssize_t large = self.n_rows if self.report is None else LONE_CELLS // cells_each
+        cdef bint any_large
+        if self.n_threads > 1:
+            large = min(large, max(TEAM_CELLS // cells_each, self.n_rows // (2 * self.n_threads)))
+        while n and self.n_lost() <= self.most_lost:
+            any_large = False
+            for i in range(n):
+                any_large |= queue[i].size > large
+            if any_large:
+                for i in range(n):
+                    if queue[i].size > large and self.workers.work < ROUND_STEPS:
+                        self.settle(queue[i], self.workers, self.n_threads)
+                    else:
+                        push(self.workers.waiting, queue[i])
+            elif self.n_threads == 1:
+                for i in range(n):
+                    self.follow(queue[i], self.workers)
+            else:
+                if n <= MOST_SORTED:  # so that threads finish together
+                    qsort(queue, n, sizeof(Ball), larger_first)
+                for i in prange(n, num_threads=self.n_threads, schedule="dynamic"):
+                    self.follow(queue[i], self.workers + threadid())
+            n, n_left = self.take_waiting(&queue), 0
+            for i in range(n):
+                n_left += queue[i].size
+            self.tell("rows in final balls", self.n_rows - n_left, self.n_rows)
+        return 0
+
+    cdef int list_balls(self) except -1 nogil:
+        cdef Buffer* final = self.lists.items + FINAL
+        cdef Py_ssize_t start = 0
+        final.size = 0
+        while start < self.n_rows:
+            push(final, Ball(start, self.moves[start], self.cluster_of[start], False))
+            start += self.moves[start]
+        check_buffer(final)
+        self.balls, self.n_balls = <Ball*>final.data, final.size // sizeof(Ball)
+        return 0
+
+    cdef inline Py_ssize_t chunk(self) noexcept nogil:
+        return 1 + self.n_balls // (64 * self.n_threads)
+
+    cdef int queue_crowded(self) except -1 nogil:
+        """The balls that may be split and overlap one of another label."""
+        cdef Py_ssize_t i, stop, start = 0, n = self.n_balls, width = self.objects.width
+        cdef double* radii = <double*>room_in(self.lists.items + SHAPES, 8 * n * (width + 2))
+        cdef double* centers = radii + n
+        cdef int32_t* labels = <int32_t*>(centers + n * width)
+        cdef Ball* balls = self.balls
+        cdef int team = self.n_threads
+        for i in prange(n, num_threads=team, schedule="dynamic", chunksize=self.chunk()):
+            radii[i] = find_radius(
+                &self.objects, balls[i], self.greatest_radius, centers + i * width
+            )
+            labels[i] = label_of(&self.objects, balls[i], largest_class(&self.objects, balls[i], -1))
+        self.surfaces.build(Shapes(centers, radii, n, width), team, self.report is not None)
+        while start < n:
+            stop = min(start + team + <Py_ssize_t>ROUND_STEPS * 8 // (n * (width + 1)), n)
+            for i in prange(start, stop, num_threads=team, schedule="guided"):
+                balls[i].is_crowded = (
+                    balls[i].size >= self.min_size and radii[i] > self.min_radius
+                    and self.surfaces.overlaps(i, radii[i] - SLACK, labels, threadid())
+                )
+            start = stop
+            self.tell("balls checked for overlaps", stop, n)
+        for i in range(n):
+            if balls[i].is_crowded:
+                push(self.workers.waiting, balls[i])
+        return 0
+
+    cdef int generate(self) except -1 nogil:
+        """Returns whether it finished. Splitting for overlaps wins no lost row back."""
+        cdef Py_ssize_t n_before = 0
+        while True:
+            self.settle_all()
+            if self.n_lost() > self.most_lost:
+                return False
+            self.list_balls()
+            if self.surfaces is None or self.n_balls == n_before:
+                return True
+            n_before = self.n_balls
+            self.queue_crowded()
