@@ -5,9 +5,8 @@
 
 cdef enum:
     MOST_TIERS = 10
-    LEAST_IN_BLOCK = 12
-    N_SAMPLES = 16  # that choose a cut
-    N_PARTS = 64    # that threads order apart
+
+cdef double FAR = 1e18  # cells, whose square is still within single precision
 
 
 cdef struct Tier:  # the items, or the boxes around the blocks of the tier below
@@ -24,6 +23,11 @@ cdef struct Probe:
 
 # Gets a block's items, the lanes that may be in reach, and their gaps. True ends the search.
 ctypedef bint (*Meeting)(void*, const int32_t*, uint32_t, const float*) noexcept nogil
+
+
+cdef inline double slack_at(double square, Py_ssize_t width) noexcept nogil:
+    """For a point at this squared distance from the origin. If it is far, all is in doubt."""
+    return 2.0 ** -22 * sqrt(square) + sqrt(width) + 2 if square < FAR * FAR / 2 else INFINITY
 
 
 cdef inline float extreme_of(const float* block, bint greatest) noexcept nogil:
@@ -44,12 +48,9 @@ cdef class Boxes:
     """An item's fields are its coordinates and then, if it is a ball, its radius."""
 
     cdef Tier tiers[MOST_TIERS]
-    cdef Py_ssize_t top, width, n_fields, n_items
-    cdef const int32_t* cells  # [field][item], only while building
-    cdef int32_t* items
-    cdef int32_t* spare
-    cdef int32_t* cuts         # by position: how many items the cut before it parted
-    cdef float shrink          # takes a rough distance below the true one, but for the slack
+    cdef Py_ssize_t top, width, n_fields
+    cdef const int32_t* items
+    cdef float shrink  # takes a rough distance below the true one, but for the slack
     cdef Buffers memory
 
     def __init__(self):
@@ -59,113 +60,44 @@ cdef class Boxes:
         self, const int32_t* cells, Py_ssize_t n, Py_ssize_t width, bint are_balls, int n_threads,
         bint is_heard,
     ) except -1 nogil:
-        cdef Py_ssize_t bounds[N_PARTS + 1]
-        cdef Py_ssize_t i, step
-        self.cells, self.n_items, self.width, self.n_fields = cells, n, width, width + are_balls
-        self.shrink = max(1 - (width + 32) * 2.0 ** -24, 0.0)
-        self.items = <int32_t*>room_in(self.memory.items + 2 * MOST_TIERS, 12 * n)
-        self.spare, self.cuts = self.items + n, self.items + 2 * n
-        for i in range(n):
-            self.items[i], self.cuts[i] = i, 0
+        """`cells` is [field][item]."""
+        cdef int32_t* memory = <int32_t*>room_in(self.memory.items + 2 * MOST_TIERS, 12 * n)
+        cdef Leaves leaves = unsorted(cells, n, width + are_balls, memory)
+        self.items, self.width, self.n_fields = leaves.items, width, leaves.n_fields
+        self.shrink = max(1 - (width + 32) * 2.0 ** -24, 2.0 ** -24)
         if n < THREADED_CELLS // 4:
-            self.divide(0, n)
+            divide(&leaves, 0, n)
         else:
-            bounds[0], bounds[N_PARTS], step = 0, n, N_PARTS // 2
-            while step:
-                for i in prange(N_PARTS // (2 * step), num_threads=n_threads, schedule="dynamic"):
-                    bounds[(2 * i + 1) * step] = self.halve(
-                        bounds[2 * i * step], bounds[(2 * i + 2) * step]
-                    )
-                step //= 2
-                if is_heard:
-                    check_signals()
-            for i in prange(N_PARTS, num_threads=n_threads, schedule="dynamic"):
-                self.divide(bounds[i], bounds[i + 1])
+            divide_as_team(&leaves, n_threads, is_heard)
         self.top = -1
         while self.top < 0 or n > 1:
             self.top += 1
-            n = self.add_tier(n, threads_for(n * self.n_fields // 4, n_threads))
+            n = self.add_tier(&leaves, n, threads_for(n * self.n_fields // 4, n_threads))
             if is_heard:
                 check_signals()
         return 0
 
-    cdef void divide(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-        cdef Py_ssize_t middle = self.halve(start, stop)
-        while middle > start:
-            if middle - start < stop - middle:
-                self.divide(start, middle)
-                start = middle
-            else:
-                self.divide(middle, stop)
-                stop = middle
-            middle = self.halve(start, stop)
-
-    cdef Py_ssize_t halve(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-        """Cut at the mean of the field on which a sample varies most. Returns `start` if done."""
-        cdef Py_ssize_t field, i, n = stop - start, n_first = 0
-        if n <= BLOCK:
-            return start
-        cdef int32_t samples[N_SAMPLES]
-        cdef int32_t values[N_SAMPLES]
-        cdef int32_t* items = self.items + start
-        cdef int32_t* second = self.spare + start
-        cdef const int32_t* cells = NULL
-        cdef int64_t total, spread, widest = 0
-        cdef int32_t item, mean, cut = 0
-        cdef bint is_first
-        for i in range(N_SAMPLES):
-            samples[i] = items[(2 * i + 1) * n // (2 * N_SAMPLES)]
-        for field in range(self.n_fields):
-            total, spread = 0, 0
-            for i in range(N_SAMPLES):
-                values[i] = self.cells[field * self.n_items + samples[i]]
-                total += values[i]
-            mean = total // N_SAMPLES
-            for i in range(N_SAMPLES):
-                spread += max(values[i] - mean, mean - values[i])
-            if spread > widest:
-                cells, cut, widest = self.cells + field * self.n_items, mean, spread
-        for i in range(n):
-            item = items[i]
-            is_first = cells[item] > cut if cells else self.differ(item, samples[0])
-            items[n_first], second[i - n_first] = item, item
-            n_first += is_first
-        memcpy(items + n_first, second, 4 * (n - n_first))
-        if n_first:
-            self.cuts[start + n_first] = n
-        return start + n_first
-
-    cdef inline bint differ(self, Py_ssize_t item, Py_ssize_t other) noexcept nogil:
-        cdef Py_ssize_t field
-        for field in range(self.n_fields):
-            if self.cells[field * self.n_items + item] != self.cells[field * self.n_items + other]:
-                return True
-        return False
-
-    cdef Py_ssize_t add_tier(self, Py_ssize_t n, int n_threads) except -1 nogil:
+    cdef Py_ssize_t add_tier(self, Leaves* leaves, Py_ssize_t n, int n_threads) except -1 nogil:
         cdef Tier* tier = self.tiers + self.top
         cdef Buffer* memory = self.memory.items + 2 * self.top
-        cdef Py_ssize_t i, end, start = 0, n_blocks = 0
+        cdef Py_ssize_t i, start = 0, n_blocks = 0
         tier.starts = <int32_t*>room_in(memory, 4 * (n // LEAST_IN_BLOCK + 2))
         while start < n:
-            tier.starts[n_blocks], self.cuts[n_blocks] = start, self.cuts[start]
-            end = n if n - start <= BLOCK else start + LEAST_IN_BLOCK
-            for i in range(end + 1, min(start + BLOCK + 1, n)):
-                end = i if self.cuts[i] >= self.cuts[end] else end
-            start, n_blocks = end, n_blocks + 1
+            tier.starts[n_blocks], leaves.cuts[n_blocks] = start, leaves.cuts[start]
+            start, n_blocks = end_of_block(leaves.cuts, start, n), n_blocks + 1
         tier.starts[n_blocks], tier.n_blocks = n, n_blocks
         cdef Py_ssize_t size = n_blocks * self.n_fields * BLOCK
         tier.lows = <float*>room_in(memory + 1, (8 if self.top else 4) * size)
         tier.highs = tier.lows + (size if self.top else 0)
         if n_threads == 1:
-            self.fill(0, n_blocks * self.n_fields)
+            self.fill(leaves, 0, n_blocks * self.n_fields)
         else:
             size = n_blocks * self.n_fields
             for i in prange(n_threads, num_threads=n_threads, schedule="static"):
-                self.fill(size * i // n_threads, size * (i + 1) // n_threads)
+                self.fill(leaves, size * i // n_threads, size * (i + 1) // n_threads)
         return n_blocks
 
-    cdef void fill(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef void fill(self, const Leaves* leaves, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         """Of the top tier's fields and blocks, a field at a time, which then stays in cache."""
         cdef const Tier* tier = self.tiers + self.top
         cdef Py_ssize_t field = start // tier.n_blocks, block = start % tier.n_blocks
@@ -173,7 +105,7 @@ cdef class Boxes:
         cdef const int32_t* cells
         for _ in range(start, stop):
             first, at = tier.starts[block], (block * self.n_fields + field) * BLOCK
-            n, cells = tier.starts[block + 1] - first, self.cells + field * self.n_items
+            n, cells = tier.starts[block + 1] - first, leaves.cells + field * leaves.n
             if self.top:
                 for lane in range(n):
                     below = ((first + lane) * self.n_fields + field) * BLOCK
@@ -187,13 +119,6 @@ cdef class Boxes:
             block += 1
             if block == tier.n_blocks:
                 field, block = field + 1, 0
-
-    cdef inline void aim(self, Probe* probe, double square) noexcept nogil:
-        """Once the point is set. `square` is that of its distance from the origin."""
-        probe.slack = 2.0 ** -22 * sqrt(square) + sqrt(self.width) + 2
-        if not square < 1e36:  # too far for single precision, so everything is in doubt
-            memset(probe.point, 0, 4 * self.width)
-            probe.slack = INFINITY
 
     cdef inline void find_gaps(
         self, Py_ssize_t level, Py_ssize_t block, const float* point, float* gaps
@@ -225,9 +150,6 @@ cdef class Boxes:
         for lane in range(BLOCK):
             gaps[lane] = totals[lane]
 
-    cdef inline uint32_t lanes_of(self, Py_ssize_t level, Py_ssize_t block) noexcept nogil:
-        return objects_in(self.tiers[level].starts[block + 1] - self.tiers[level].starts[block])
-
     cdef bint search(
         self, Py_ssize_t level, Py_ssize_t block, const Probe* probe, double reach, Meeting meet,
         void* asker,
@@ -236,7 +158,8 @@ cdef class Boxes:
         cdef float gaps[BLOCK]
         cdef Py_ssize_t first = self.tiers[level].starts[block]
         self.find_gaps(level, block, probe.point, gaps)
-        cdef uint32_t near = self.lanes_of(level, block) & ~floats_above(gaps, reach + probe.slack)
+        cdef uint32_t near = objects_in(self.tiers[level].starts[block + 1] - first)
+        near &= ~floats_above(gaps, reach + probe.slack)
         if not level:
             return near and meet(asker, self.items + first, near, gaps)
         while near:

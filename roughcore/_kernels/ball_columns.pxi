@@ -185,3 +185,5 @@ cdef class Columns:
             else:
                 for lane in range(n):
                     target[lane] = (values[lane] - low) / divisor
+                for lane in range(n, BLOCK):
+                    target[lane] = 0

@@ -75,12 +75,11 @@ cdef void move_centers(Clusters* clusters, Py_ssize_t width) noexcept nogil:
 
 
 cdef void start_from_classes(
-    const Objects* objects, Ball ball, Clusters* clusters, bint every_class
+    const Objects* objects, Ball ball, Run first, Clusters* clusters, bint every_class
 ) noexcept nogil:
-    """Objects begin in the cluster of their class, or in the first."""
+    """Objects begin in the cluster of their class, or in the first. `first` is the largest class."""
     cdef Py_ssize_t width = objects.width
     cdef const int32_t* labels = column_of(objects, ball, width)
-    cdef Run first = largest_class(objects, ball, -1)
     cdef Run second = largest_class(objects, ball, first.start)
     cdef Py_ssize_t a, i, c, stop, start = 0
     cdef int64_t total
@@ -383,13 +382,13 @@ cdef void move_share(
 
 
 cdef int divide_ball(
-    const Objects* objects, Ball ball, Worker* worker, int team, bint every_class,
+    const Objects* objects, Ball ball, Run largest, Worker* worker, int team, bint every_class,
     Py_ssize_t max_iter, int32_t* order,
 ) except -1 nogil:
     """Put the children among the waiting balls, and return whether there are any."""
     cdef Clusters* clusters = &worker.clusters
     cdef Py_ssize_t c, member, iteration, width = objects.width
-    start_from_classes(objects, ball, clusters, every_class)
+    start_from_classes(objects, ball, largest, clusters, every_class)
     if set_planes(clusters, width) <= COINCIDENT:
         start_from_farthest(objects, ball, clusters)
         set_planes(clusters, width)

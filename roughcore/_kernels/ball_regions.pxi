@@ -93,7 +93,7 @@ cdef class Region:
         for i in range(census.width):
             census.probe.point[census.axes[i]] = center[i]
             square += center[i] * center[i]
-        self.boxes.aim(&census.probe, square)
+        census.probe.slack = slack_at(square, census.width)
         census.center, census.reach, census.n_held = center, reach, 0
         census.sure = reach * shrink * shrink * shrink - census.probe.slack
         if self.boxes.search(self.boxes.top, 0, &census.probe, reach, hold, census):
@@ -113,7 +113,7 @@ cdef class Region:
 
     cdef bint is_last(
         self, const Objects* objects, Ball ball, const double* center, double radius,
-        double purity, int thread,
+        double purity, bint is_pure, int thread,
     ) noexcept nogil:
         """A step of Algorithm 1 of Jiang, Lin, Lin and Kou: keep the ball if it holds pure rows.
 
@@ -136,4 +136,4 @@ cdef class Region:
             self.add_if_inside(census.held, census.n_held)
             if self.stop_at_pure:
                 return True
-        return largest_class(objects, ball, -1).size >= purity * ball.size
+        return is_pure

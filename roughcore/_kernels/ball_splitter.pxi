@@ -107,18 +107,18 @@ cdef class Splitter:
         """One object alone is no evidence."""
         return ball.size >= 2 and largest.size >= self.purity * ball.size
 
-    cdef bint needs_split(self, Ball ball, Worker* worker) noexcept nogil:
+    cdef bint needs_split(self, Ball ball, bint is_pure, Worker* worker) noexcept nogil:
         cdef double* center = worker.clusters.centers
         cdef double radius
         if self.region is not None:
             radius = find_radius(&self.objects, ball, self.greatest_radius, center)
             worker.work += self.n_rows * self.objects.width // BLOCK  # at worst, a look at all rows
             return not self.region.is_last(
-                &self.objects, ball, center, radius, self.purity, worker - self.workers
+                &self.objects, ball, center, radius, self.purity, is_pure, worker - self.workers
             ) and ball.size >= self.min_size and radius > self.min_radius
         return (
             ball.size >= self.min_size
-            and largest_class(&self.objects, ball, -1).size < self.purity * ball.size
+            and not is_pure
             and (
                 self.min_radius == 0
                 or find_radius(&self.objects, ball, self.greatest_radius, center) > self.min_radius
@@ -127,14 +127,16 @@ cdef class Splitter:
 
     cdef int settle(self, Ball ball, Worker* worker, int team) except -1 nogil:
         """Put the ball's children among the waiting ones, or leave it as a final one."""
+        cdef Run largest = largest_class(&self.objects, ball, -1)
+        cdef bint is_pure = largest.size >= self.purity * ball.size
         worker.clusters.of_object = self.cluster_of + ball.start
-        if (ball.is_crowded or self.needs_split(ball, worker)) and divide_ball(
-            &self.objects, ball, worker, team, self.every_class, self.max_iter,
+        if (ball.is_crowded or self.needs_split(ball, is_pure, worker)) and divide_ball(
+            &self.objects, ball, largest, worker, team, self.every_class, self.max_iter,
             self.moves + ball.start,
         ):
             return 0
         self.moves[ball.start], self.cluster_of[ball.start] = ball.size, ball.side
-        if not (ball.is_crowded or self.is_certain(ball, largest_class(&self.objects, ball, -1))):
+        if not (ball.is_crowded or self.is_certain(ball, largest)):
             worker.n_lost += ball.size
         return 0
 

@@ -69,8 +69,8 @@ class GranularBalls:
             columns, embedding.lows, embedding.divisors, self.centers, self.radii, threads
         )
         with reporting(progress) as report:
-            # A step of the search takes a vector of balls.
-            for start, stop in rounds(len(found), self.centers.size // 8, report, "rows"):
+            # A step of the search takes a vector of rows.
+            for start, stop in rounds(len(found), self.centers.size // 16, report, "rows"):
                 predictor.nearest(start, stop, found)
         return found
 
