@@ -5,6 +5,7 @@
 
 cdef enum:
     MOST_TIERS = 10
+    LEAST_IN_BLOCK = 12
 
 cdef double FAR = 1e18  # cells, whose square is still within single precision
 
@@ -84,7 +85,7 @@ cdef class Boxes:
         tier.starts = <int32_t*>room_in(memory, 4 * (n // LEAST_IN_BLOCK + 2))
         while start < n:
             tier.starts[n_blocks], leaves.cuts[n_blocks] = start, leaves.cuts[start]
-            start, n_blocks = end_of_block(leaves.cuts, start, n), n_blocks + 1
+            start, n_blocks = end_of_block(leaves.cuts, start, n, LEAST_IN_BLOCK), n_blocks + 1
         tier.starts[n_blocks], tier.n_blocks = n, n_blocks
         cdef Py_ssize_t size = n_blocks * self.n_fields * BLOCK
         tier.lows = <float*>room_in(memory + 1, (8 if self.top else 4) * size)

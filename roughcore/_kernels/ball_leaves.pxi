@@ -3,7 +3,6 @@
 cdef enum:
     N_SAMPLES = 16  # that choose a cut
     N_PARTS = 64    # that threads sort apart
-    LEAST_IN_BLOCK = 12
 
 
 cdef struct Leaves:
@@ -98,9 +97,11 @@ cdef int divide_as_team(const Leaves* leaves, int n_threads, bint is_heard) exce
     return 0
 
 
-cdef Py_ssize_t end_of_block(const int32_t* cuts, Py_ssize_t start, Py_ssize_t n) noexcept nogil:
-    """At the greatest cut that leaves the block neither too full nor too empty."""
-    cdef Py_ssize_t i, end = n if n - start <= BLOCK else start + LEAST_IN_BLOCK
+cdef Py_ssize_t end_of_block(
+    const int32_t* cuts, Py_ssize_t start, Py_ssize_t n, Py_ssize_t least
+) noexcept nogil:
+    """At the greatest cut that leaves the block from `least` to BLOCK items."""
+    cdef Py_ssize_t i, end = n if n - start <= BLOCK else start + least
     for i in range(end + 1, min(start + BLOCK + 1, n)):
         end = i if cuts[i] >= cuts[end] else end
     return end

@@ -5,6 +5,7 @@
 
 cdef enum:
     SLAB_CELLS = 1 << 19  # that a thread sorts at a time
+    LEAST_IN_PACKET = 26
 
 
 cdef void try_all(const Shapes* shapes, const double* points, Py_ssize_t* found) noexcept nogil:
@@ -64,28 +65,38 @@ cdef inline bint is_of_use(
 cdef inline void try_block(
     Packet* packet, const float* balls, int32_t first, uint32_t near, Py_ssize_t width, float shrink
 ) noexcept nogil:
+    """Most balls are of use to no lane, which shows without a root."""
+    cdef float squares[BLOCK][BLOCK]
     cdef float totals[BLOCK]
-    cdef float gap, least
-    cdef const float* ball
-    cdef Py_ssize_t a, lane
+    cdef int32_t useful[BLOCK]
+    cdef float gap, least, radius
+    cdef Py_ssize_t i, a, lane, ball, n_useful = 0
     cdef int32_t place
     while near:
-        ball, place = balls + lowest_bit(near), first + lowest_bit(near)
-        near &= near - 1
+        ball, near = lowest_bit(near), near & (near - 1)
         for lane in range(BLOCK):
             totals[lane] = 0
         for a in range(width):
             for lane in range(BLOCK):
-                gap = ball[a * BLOCK] - packet.points[a * BLOCK + lane]
+                gap = balls[a * BLOCK + ball] - packet.points[a * BLOCK + lane]
                 totals[lane] += gap * gap
         for lane in range(BLOCK):
-            totals[lane] = sqrtf(totals[lane]) * shrink - ball[width * BLOCK]
+            squares[n_useful][lane] = totals[lane] * (shrink * shrink)
+            gap = packet.bounds[lane] + balls[width * BLOCK + ball]
+            totals[lane] = squares[n_useful][lane] - gap * gap
+        useful[n_useful] = ball
+        n_useful += ~floats_above(totals, 0) != 0
+    if not n_useful:
+        return
+    for i in range(n_useful):
+        place, radius = first + useful[i], balls[width * BLOCK + useful[i]]
         for lane in range(BLOCK):
-            packet.places[lane] += (place - packet.places[lane]) & -(totals[lane] < packet.least[lane])
+            gap, least = sqrtf(squares[i][lane]) - radius, packet.least[lane]
+            packet.places[lane] += (place - packet.places[lane]) & -(gap < least)
+            totals[lane] = max(gap, least)
+            packet.least[lane] = min(gap, least)
         for lane in range(BLOCK):
-            packet.second[lane] = min(packet.second[lane], max(totals[lane], packet.least[lane]))
-        for lane in range(BLOCK):
-            packet.least[lane] = min(totals[lane], packet.least[lane])
+            packet.second[lane] = min(packet.second[lane], totals[lane])
     for lane in range(BLOCK):
         least = packet.least[lane]
         packet.bounds[lane] = least + packet.stretch * least + packet.margins[lane]
@@ -185,7 +196,7 @@ cdef class Predictor:
         divide(&leaves, 0, n)
         first = 0
         while first < n:
-            end = end_of_block(leaves.cuts, first, n)
+            end = end_of_block(leaves.cuts, first, n, LEAST_IN_PACKET)
             self.answer_packet(points, leaves.items + first, end - first, floats, balls + start, thread)
             first = end
 
