@@ -317,8 +317,9 @@ def test_bad_options(options, error, message):
 
 def test_too_many_levels_are_refused(monkeypatch):
     monkeypatch.setattr(capacity, "available_bytes", lambda: 10**8)
-    table = rc.DecisionTable(np.arange(9_000)[:, None] // 3, [0, 1] * 4_500, nominal="all")
-    with pytest.raises(ValueError, match=r"3,000 axes.*most levels"):
+    X = np.arange(9_000 * 30).reshape(30, -1).T % 30
+    table = rc.DecisionTable(X, [0, 1] * 4_500, nominal="all")
+    with pytest.raises(ValueError, match=r"9,000 rows on 900 axes.*most levels"):
         balls.granular_balls(table)
 
 

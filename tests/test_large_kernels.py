@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 from scipy.cluster import hierarchy
 from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 import roughcore as rc
-from roughcore._kernels.balls import Surfaces
 
 pytestmark = pytest.mark.kernel
 
@@ -24,18 +22,6 @@ def test_best_matching_of_every_layer(method):
         alike = 2 * shared / np.add.outer(shared.sum(axis=1), shared.sum(axis=0))
         best = alike[linear_sum_assignment(alike, maximize=True)].mean()
         assert score == pytest.approx(best, abs=1e-13)
-
-
-def test_nearest_and_overlapping_among_three_tiers_of_balls():
-    rng, n = np.random.default_rng(0), 1500
-    centers = np.sort(rng.integers(0, 300, (n, 2)), axis=0) + rng.integers(0, 9, (n, 2)) * 1.0
-    radii, labels = rng.integers(0, 3, n) / 2, rng.integers(0, 2, n)
-    surfaces, nearest, overlaps = Surfaces(centers, radii), np.empty(n, np.intp), np.empty(n, "u1")
-    surfaces.nearest(centers + 1, nearest, 2)
-    assert np.array_equal(nearest, (cdist(centers + 1, centers) - radii).argmin(axis=1))
-    surfaces.overlaps(0, n, centers, radii, labels, overlaps, 2)
-    meets = (cdist(centers, centers) - radii < radii[:, None]) & (labels != labels[:, None])
-    assert np.array_equal(overlaps, meets.any(axis=1))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64, np.uint64])

@@ -1,4 +1,7 @@
 # A table's coordinates as integers, whose sums do not depend on the order of the rows.
+#
+# A number or a level has a dense column. But the rare levels of an attribute that has many share
+# one coded column, which holds each row's axis, or -1.
 
 cdef double SLACK = 16  # cells by which a length may be off: a pair lies exactly on its mean radius
 
@@ -10,89 +13,133 @@ cdef inline double rounded(double number) noexcept nogil:
 
 @cython.final
 cdef class Cells:
-    """Numbers become (value - low) / divisor * per_unit, and a level is per_unit on its axis."""
+    """A level is rare with `rare_size` rows or fewer, among more than `few_levels`."""
 
     cdef Columns columns
-    cdef Source decision  # its classes are numbered after the axes
-    cdef int32_t* cells   # [axis][row]
-    cdef int32_t* sizes   # of each level and class
+    cdef Source decision     # its classes are numbered after the axes
+    # [column][row]: the dense ones; for each coded one, whether the row's level is rare, as a
+    # coordinate; the coded ones; and the labels
+    cdef int32_t* cells
     cdef int32_t* labels
-    cdef int32_t* rows    # by label
-    cdef int32_t* class_starts
+    cdef int32_t* rows       # of each class and rare level
+    cdef Py_ssize_t* starts  # [axis], in those
+    cdef Py_ssize_t* sizes   # [axis]
+    cdef Py_ssize_t* places  # [axis]: its dense column, or -1
+    cdef Py_ssize_t* axes    # [dense column]
     cdef list kept_alive
     cdef double per_unit
-    cdef Py_ssize_t n_rows, n_axes, n_classes
+    cdef int32_t one         # a level's coordinate
+    cdef readonly Py_ssize_t n_rows, n_axes, n_classes, n_dense, n_coded
 
-    def __init__(
-        self,
-        Columns columns,
-        decision,
-        const double[::1] lows,
-        const double[::1] divisors,
-        double per_unit,
-        int n_threads,
-    ):
+    def __init__(self, Columns columns, decision, Py_ssize_t few_levels, Py_ssize_t rare_size):
         cdef Columns labels = Columns([decision], columns.n_rows)
-        cdef Py_ssize_t j, axis, n = columns.n_rows
+        cdef Py_ssize_t j, axis, n_levels = columns.n_axes + labels.n_axes
+        cdef Source* source
         self.columns, self.decision, self.kept_alive = columns, labels.sources[0], [labels]
-        self.n_rows, self.n_axes, self.n_classes = n, columns.n_axes, labels.n_axes
-        self.per_unit, self.decision.first_axis = per_unit, self.n_axes
-        self.cells = <int32_t*>allocate(
-            self.kept_alive, 4 * ((self.n_axes + 2) * n + self.n_axes + 2 * self.n_classes)
-        )
-        self.labels = self.cells + self.n_axes * n
-        self.rows, self.sizes = self.labels + n, self.labels + 2 * n
-        self.class_starts = self.sizes + self.n_axes + self.n_classes
-        n_threads = threads_for(self.n_axes * n // 8, n_threads)
-        cdef Py_ssize_t chunk = 1 + columns.n_columns // (8 * n_threads)
+        self.n_rows, self.n_axes, self.n_classes = columns.n_rows, columns.n_axes, labels.n_axes
+        self.decision.first_axis = self.n_axes
+        self.starts = <Py_ssize_t*>allocate(self.kept_alive, 32 * n_levels)
+        self.sizes, self.places = self.starts + n_levels, self.starts + 2 * n_levels
+        self.axes = self.starts + 3 * n_levels
+        for j in range(columns.n_columns):
+            source = columns.sources + j
+            if source.n_levels > few_levels:
+                self.count_levels(source)
+            source.first_dense, source.coded = self.n_dense, -1
+            for axis in range(source.first_axis, source.first_axis + max(source.n_levels, 1)):
+                if source.n_levels > few_levels and self.sizes[axis] <= rare_size:
+                    self.places[axis], source.coded = -1, self.n_coded
+                else:
+                    self.places[axis], self.axes[self.n_dense] = self.n_dense, axis
+                    self.n_dense += 1
+            source.n_dense = self.n_dense - source.first_dense
+            self.n_coded += source.coded >= 0
+
+    def place(self, lows, divisors, double per_unit, int n_threads):
+        """Numbers become (value - low) / divisor * per_unit, and a level is per_unit."""
+        cdef const double* low_of = self.columns.as_doubles(lows)
+        cdef const double* divisor_of = self.columns.as_doubles(divisors)
+        cdef Py_ssize_t j, n = self.n_rows, width = self.n_dense + 2 * self.n_coded
+        cdef const Source* source
+        self.per_unit, self.one = per_unit, <int32_t>min(rounded(per_unit), 2.0 ** 30)
+        self.cells = <int32_t*>allocate(self.kept_alive, 4 * n * (width + 2 + self.n_coded))
+        self.labels, self.rows = self.column(width), self.column(width + 1)
+        n_threads = threads_for(width * n // 8, n_threads)
+        cdef Py_ssize_t chunk = 1 + self.columns.n_columns // (8 * n_threads)
         for j in prange(
-            -1, columns.n_columns, nogil=True, num_threads=n_threads, schedule="dynamic",
+            -1, self.columns.n_columns, nogil=True, num_threads=n_threads, schedule="dynamic",
             chunksize=chunk,
         ):
+            source = &self.decision if j < 0 else self.columns.sources + j
             if j < 0:
-                self.group_rows()
-            elif columns.sources[j].n_levels:
-                self.place_levels(columns.sources + j)
+                self.count_levels(source)
+                read_codes(source, n, self.labels)
+                self.group_rows(source, self.labels, self.n_axes, 0)
+            elif source.n_levels:
+                self.place_levels(source)
             else:
-                axis = columns.sources[j].first_axis
-                self.place_numbers(columns.sources + j, lows[axis], divisors[axis])
+                self.place_numbers(source, low_of[source.first_axis], divisor_of[source.first_axis])
 
-    cdef inline int32_t* on_axis(self, Py_ssize_t axis) noexcept nogil:
-        return self.cells + axis * self.n_rows
+    cdef inline int32_t* column(self, Py_ssize_t number) noexcept nogil:
+        return self.cells + number * self.n_rows
 
-    cdef void group_rows(self) noexcept nogil:
-        cdef int32_t* sizes = self.sizes + self.n_axes
-        cdef int32_t* starts = self.class_starts
-        cdef int32_t* labels = self.labels
-        cdef Py_ssize_t i, end = 0
-        read_codes(&self.decision, self.n_rows, labels)
-        memset(sizes, 0, 4 * self.n_classes)
-        for i in range(self.n_rows):
-            sizes[labels[i]] += 1
-        for i in range(self.n_classes):
-            end += sizes[i]
-            starts[i] = end
+    cdef inline Py_ssize_t coded_column(self, const Source* source) noexcept nogil:
+        return self.n_dense + self.n_coded + source.coded
+
+    cdef void count_levels(self, const Source* source) noexcept nogil:
+        cdef int32_t codes[STRETCH]
+        cdef Py_ssize_t* sizes = self.sizes + source.first_axis
+        cdef Py_ssize_t i, n, start = 0
+        memset(sizes, 0, 8 * source.n_levels)
+        while start < self.n_rows:
+            n = read_stretch(source, start, self.n_rows, codes)
+            for i in range(n):
+                sizes[codes[i]] += 1
+            start += n
+
+    cdef void group_rows(
+        self, const Source* source, const int32_t* codes, Py_ssize_t offset, Py_ssize_t end
+    ) noexcept nogil:
+        """From `end` on. A code plus the offset is an axis, unless it is -1."""
+        cdef Py_ssize_t* starts = self.starts + offset
+        cdef Py_ssize_t i
+        for i in range(source.first_axis, source.first_axis + source.n_levels):
+            end += self.sizes[i]
+            self.starts[i] = end
         for i in reversed(range(self.n_rows)):
-            starts[labels[i]] -= 1
-            self.rows[starts[labels[i]]] = i
+            if codes[i] >= 0:
+                starts[codes[i]] -= 1
+                self.rows[starts[codes[i]]] = i
 
     cdef void place_levels(self, const Source* source) noexcept nogil:
-        cdef int32_t* codes = self.on_axis(source.first_axis)  # until its own turn, the last
+        cdef int32_t codes[STRETCH]
         cdef int32_t* target
-        cdef int32_t level, size, one = <int32_t>rounded(self.per_unit)
-        cdef Py_ssize_t i, n = self.n_rows
-        read_codes(source, n, codes)
-        for level in reversed(range(source.n_levels)):
-            target, size = self.on_axis(source.first_axis + level), 0
-            for i in range(n):
-                size += codes[i] == level
-                target[i] = one if codes[i] == level else 0
-            self.sizes[source.first_axis + level] = size
+        cdef int32_t level, size, one = self.one
+        cdef Py_ssize_t i, n, axis, column, start = 0
+        for column in range(source.first_dense, source.first_dense + source.n_dense):
+            self.sizes[self.axes[column]] = 0
+        while start < self.n_rows:
+            n = read_stretch(source, start, self.n_rows, codes)
+            for column in range(source.first_dense, source.first_dense + source.n_dense):
+                target, size = self.column(column) + start, 0
+                level = self.axes[column] - source.first_axis
+                for i in range(n):
+                    size += codes[i] == level
+                    target[i] = one if codes[i] == level else 0
+                self.sizes[self.axes[column]] += size
+            for i in range(n if source.coded >= 0 else 0):
+                axis = source.first_axis + codes[i]
+                self.column(self.coded_column(source))[start + i] = -1 if self.places[axis] >= 0 else axis
+                self.column(self.n_dense + source.coded)[start + i] = one * (self.places[axis] < 0)
+            start += n
+        if source.coded >= 0:
+            target = self.column(self.coded_column(source))
+            self.group_rows(source, target, 0, (source.coded + 1) * self.n_rows)
 
     cdef void place_numbers(self, const Source* source, double low, double divisor) noexcept nogil:
         cdef double scratch[STRETCH]
         cdef const double* values
-        cdef int32_t* target = self.on_axis(source.first_axis)
+        cdef int32_t* target = self.column(source.first_dense)
         cdef double per_unit = self.per_unit
         cdef Py_ssize_t i, n, start = 0
         while start < self.n_rows:

@@ -25,6 +25,10 @@ cdef struct Source:
     double filling
     Py_ssize_t first_axis
     Py_ssize_t n_levels    # 0 if numeric
+    # Set by `Cells`: its columns there.
+    Py_ssize_t first_dense
+    Py_ssize_t n_dense
+    Py_ssize_t coded       # the number of its column of rare levels, or -1
 
 
 cdef inline void widen(const stored_t* cells, Py_ssize_t n, double* out) noexcept nogil:
@@ -64,16 +68,22 @@ cdef const double* read(
     return scratch
 
 
-cdef void read_codes(const Source* source, Py_ssize_t n_rows, int32_t* codes) noexcept nogil:
+cdef Py_ssize_t read_stretch(
+    const Source* source, Py_ssize_t start, Py_ssize_t stop, int32_t* codes
+) noexcept nogil:
+    """Returns how many codes it read."""
     cdef double scratch[STRETCH]
-    cdef const double* values
-    cdef Py_ssize_t i, n, start = 0
+    cdef Py_ssize_t i, n = min(stop - start, <Py_ssize_t>STRETCH)
+    cdef const double* values = read(source, start, n, scratch)
+    for i in range(n):
+        codes[i] = <int32_t>values[i]
+    return n
+
+
+cdef void read_codes(const Source* source, Py_ssize_t n_rows, int32_t* codes) noexcept nogil:
+    cdef Py_ssize_t start = 0
     while start < n_rows:
-        n = min(n_rows - start, <Py_ssize_t>STRETCH)
-        values = read(source, start, n, scratch)
-        for i in range(n):
-            codes[start + i] = <int32_t>values[i]
-        start += n
+        start += read_stretch(source, start, n_rows, codes + start)
 
 
 cdef inline int64_t in_order(int64_t bits) noexcept nogil:
@@ -107,7 +117,7 @@ cdef class Columns:
     cdef Source* sources
     cdef list kept_alive
     cdef readonly list nominal, gapped
-    cdef readonly Py_ssize_t n_columns, n_rows, n_axes
+    cdef readonly Py_ssize_t n_columns, n_numeric, n_rows, n_axes
 
     def __init__(self, list columns, Py_ssize_t n_rows):
         cdef Source* source
@@ -118,7 +128,7 @@ cdef class Columns:
         for j in range(self.n_columns):
             _, kind, data, levels, has_missing = <tuple>columns[j]
             source = self.sources + j
-            source[0] = Source(NULL, FLOAT64, NULL, 0, False, 0, self.n_axes, 0)
+            source[0] = Source(NULL, FLOAT64, NULL, 0, False, 0, self.n_axes, 0, 0, 0, -1)
             form = FORMS.get(data.dtype)
             if kind == "nominal":
                 source.n_levels = len(levels) + has_missing
@@ -136,6 +146,7 @@ cdef class Columns:
             else:
                 source.data, source.form = address_of(data), form
             self.n_axes += max(source.n_levels, 1)
+        self.n_numeric = self.n_columns - len(self.nominal)
 
     cdef const double* as_doubles(self, cells) except? NULL:
         cells = np.ascontiguousarray(cells, float)
@@ -163,27 +174,3 @@ cdef class Columns:
             if not -largest <= ranges[0, axis] <= ranges[1, axis] <= largest:
                 return j
             ranges[1, axis] -= ranges[0, axis]
-
-    cdef void place_block(
-        self, Py_ssize_t start, Py_ssize_t n, const double* lows, const double* divisors,
-        double* points,
-    ) noexcept nogil:
-        """As [axis][lane]. A code below 0 is 0 on all its axes."""
-        cdef double scratch[BLOCK]
-        cdef const double* values
-        cdef double* target
-        cdef double low, divisor
-        cdef Py_ssize_t j, lane, axis
-        for j in range(self.n_columns):
-            values, axis = read(self.sources + j, start, n, scratch), self.sources[j].first_axis
-            target, low, divisor = points + axis * BLOCK, lows[axis], divisors[axis]
-            if self.sources[j].n_levels:
-                memset(target, 0, 8 * BLOCK * self.sources[j].n_levels)
-                for lane in range(n):
-                    if values[lane] >= 0:
-                        target[<Py_ssize_t>values[lane] * BLOCK + lane] = 1
-            else:
-                for lane in range(n):
-                    target[lane] = (values[lane] - low) / divisor
-                for lane in range(n, BLOCK):
-                    target[lane] = 0

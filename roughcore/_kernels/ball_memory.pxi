@@ -26,6 +26,10 @@ cdef void* allocate(list kept_alive, Py_ssize_t n_bytes) except NULL:
     return aligned(address_of(memory))
 
 
+cdef void* zeros(list kept_alive, Py_ssize_t n_bytes) except NULL:
+    return memset(allocate(kept_alive, n_bytes), 0, n_bytes)
+
+
 cdef inline int check_buffer(const Buffer* buffer) except -1 nogil:
     if buffer.failed:
         with gil:

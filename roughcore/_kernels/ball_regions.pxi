@@ -2,12 +2,17 @@
 
 cdef struct Census:  # of the rows within reach of a center
     Probe probe
-    const double* center  # with its axes in the order of `axes`
-    const Py_ssize_t* axes
-    Py_ssize_t width
-    const int32_t* cells  # the grid's
+    const Objects* objects
+    const Center* center
+    Py_ssize_t size             # of its ball
+    const Py_ssize_t* columns   # of the grid, for the center's axes
+    const int32_t* cells        # the grid's
+    const int32_t* coded
     const int32_t* labels
     Py_ssize_t n_rows
+    uint8_t* is_found           # by a rare level; 0 between searches, and NULL if there are none
+    uint32_t* last_search         # [axis]: the last search that went through its rows
+    uint32_t n_searches
     double reach
     float sure            # a rough distance up to this is in reach
     bint is_strict        # a second label ends the search
@@ -20,9 +25,13 @@ cdef struct Census:  # of the rows within reach of a center
 cdef bint is_held(const Census* census, Py_ssize_t row) noexcept nogil:
     cdef double gap, total = 0
     cdef Py_ssize_t a
-    for a in range(census.width):
-        gap = census.cells[census.axes[a] * census.n_rows + row] - census.center[a]
+    for a in range(census.objects.n_dense):
+        gap = census.cells[census.columns[a] * census.n_rows + row] - census.center.dense[a]
         total += gap * gap
+    if census.is_found:
+        total += rare_square(
+            census.objects, census.center, census.size, census.coded + row, census.n_rows
+        )
     return sqrt(total) <= census.reach
 
 
@@ -34,6 +43,9 @@ cdef bint hold(void* asker, const int32_t* rows, uint32_t lanes, const float* ga
     while doubtful:
         lane, doubtful = lowest_bit(doubtful), doubtful & (doubtful - 1)
         lanes ^= <uint32_t>(not is_held(census, rows[lane])) << lane
+    for lane in range(BLOCK if census.is_found else 0):
+        if lanes >> lane & 1 and census.is_found[rows[lane]]:
+            lanes ^= <uint32_t>1 << lane
     copy_chosen(census.held + first, rows, lanes)
     census.n_held += popcount(lanes)
     for i in range(first, census.n_held if census.is_strict else 0):
@@ -58,18 +70,24 @@ cdef class Region:
         self.members = <uint8_t*>(NULL if members is None else address_of(members))
         self.found = <uint8_t*>address_of(found)
 
-    cdef int index_rows(self, Order order, double purity, int n_threads) except -1:
-        cdef Py_ssize_t t, n = self.grid.n_rows, width = order.width
+    cdef int index_rows(self, const Objects* objects, Order order, double purity, int n_threads) except -1:
+        cdef Py_ssize_t t, n = self.grid.n_rows, width = order.width, n_classes = self.grid.n_classes
         cdef Census* census
         self.censuses = <Census*>allocate(self.kept_alive, n_threads * sizeof(Census))
         for t in range(n_threads):
             census = self.censuses + t
             census.cells, census.labels, census.n_rows = self.grid.cells, self.grid.labels, n
-            census.axes, census.width, census.is_strict = order.axes, width, purity * n > n - 1
-            census.held = <int32_t*>allocate(self.kept_alive, 4 * (n + self.grid.n_classes + width))
+            census.objects, census.columns = objects, order.columns
+            census.coded = self.grid.column(self.grid.n_dense + self.grid.n_coded)
+            census.is_strict, census.is_found, census.n_searches = purity * n > n - 1, NULL, 0
+            census.held = <int32_t*>allocate(self.kept_alive, 5 * n + 4 * (n_classes + width))
             census.counts = census.held + n
-            census.probe.point = <float*>(census.counts + self.grid.n_classes)
-            memset(census.counts, 0, 4 * self.grid.n_classes)
+            census.probe.point = <float*>(census.counts + n_classes)
+            memset(census.counts, 0, 4 * (n_classes + width))
+            if self.grid.n_coded:
+                census.is_found = <uint8_t*>(census.probe.point + width)
+                memset(census.is_found, 0, n)
+                census.last_search = <uint32_t*>zeros(self.kept_alive, 4 * self.grid.n_axes)
         self.boxes = Boxes()
         with nogil:
             return self.boxes.build(self.grid.cells, n, width, False, n_threads, True)
@@ -83,20 +101,57 @@ cdef class Region:
         for i in range(n):
             found[rows[i]] = True
 
+    cdef bint hold_sharers(self, Census* census, Ball ball) noexcept nogil:
+        """The rows that have one of the ball's rare levels. Returns as `hold` does."""
+        cdef const Objects* objects = census.objects
+        cdef const int32_t* axes = column_of(objects, ball, objects.n_dense)
+        cdef const int32_t* sharers
+        cdef Py_ssize_t i, j, row
+        for i in range((objects.width - objects.n_dense) * ball.size):
+            if axes[i] < 0 or census.last_search[axes[i]] == census.n_searches:
+                continue
+            census.last_search[axes[i]] = census.n_searches
+            sharers = self.grid.rows + self.grid.starts[axes[i]]
+            for j in range(self.grid.sizes[axes[i]]):
+                row = sharers[j]
+                if not census.is_found[row] and is_held(census, row):
+                    census.held[census.n_held], census.is_found[row] = row, True
+                    census.n_held += 1
+                    if census.is_strict and census.labels[row] != census.labels[census.held[0]]:
+                        return True
+        return False
+
+    cdef bint hold_others(self, Census* census) noexcept nogil:
+        """The index takes each row to share no rare level with the ball, which is never nearer."""
+        cdef Py_ssize_t a
+        cdef double square = 0, shrink = self.boxes.shrink, reach = census.reach
+        cdef double weight = <double>census.objects.one / census.size
+        if census.center.rare:
+            reach = reach * reach - census.center.rare * weight * weight
+            if reach < 0:
+                return False
+            reach = sqrt(reach)
+        for a in range(census.objects.n_dense):
+            census.probe.point[census.columns[a]] = census.center.dense[a]
+            square += census.center.dense[a] * census.center.dense[a]
+        census.probe.slack = slack_at(square, census.objects.width)
+        census.sure = reach * shrink * shrink * shrink - census.probe.slack
+        return self.boxes.search(self.boxes.top, 0, &census.probe, reach, hold, census)
+
     cdef Py_ssize_t take_census(
-        self, Census* census, const double* center, double reach
+        self, Census* census, Ball ball, Center* center, double reach
     ) noexcept nogil:
         """Returns the size of the largest class in reach, or 0 if a second label ended it."""
         cdef Py_ssize_t i, largest = 0
         cdef int32_t label
-        cdef double square = 0, shrink = self.boxes.shrink
-        for i in range(census.width):
-            census.probe.point[census.axes[i]] = center[i]
-            square += center[i] * center[i]
-        census.probe.slack = slack_at(square, census.width)
-        census.center, census.reach, census.n_held = center, reach, 0
-        census.sure = reach * shrink * shrink * shrink - census.probe.slack
-        if self.boxes.search(self.boxes.top, 0, &census.probe, reach, hold, census):
+        census.center, census.size, census.reach, census.n_held = center, ball.size, reach, 0
+        census.n_searches += 1
+        count_rare(census.objects, ball, center)
+        cdef bint is_mixed = self.hold_sharers(census, ball) or self.hold_others(census)
+        forget_rare(census.objects, ball, center.counts)
+        for i in range(census.n_held if census.is_found else 0):
+            census.is_found[census.held[i]] = False
+        if is_mixed:
             return 0
         if census.is_strict:
             return census.n_held
@@ -112,7 +167,7 @@ cdef class Region:
         return largest
 
     cdef bint is_last(
-        self, const Objects* objects, Ball ball, const double* center, double radius,
+        self, const Objects* objects, Ball ball, Center* center, double radius,
         double purity, bint is_pure, int thread,
     ) noexcept nogil:
         """A step of Algorithm 1 of Jiang, Lin, Lin and Kou: keep the ball if it holds pure rows.
@@ -130,7 +185,7 @@ cdef class Region:
                 last -= 1
             if labels[first] != labels[last]:
                 return False
-        if self.take_census(census, center, radius + SLACK) < purity * census.n_held:
+        if self.take_census(census, ball, center, radius + SLACK) < purity * census.n_held:
             return False
         if census.n_held >= 2:
             self.add_if_inside(census.held, census.n_held)

@@ -1,6 +1,6 @@
 # A ball's objects in memory, and its classes, center and radius.
 #
-# A ball owns one stretch of memory, with a column for each axis, then the labels, then the rows.
+# A ball owns one stretch of memory, with dense columns, coded ones, the labels and the rows.
 # Its objects stay sorted by label. Coordinates are integers, so their sums are exact in any order.
 
 cdef struct Ball:
@@ -12,8 +12,16 @@ cdef struct Ball:
 
 cdef struct Objects:
     int32_t* sides[2]
-    Py_ssize_t width
-    double* squares  # scratch, by position
+    Py_ssize_t n_dense
+    Py_ssize_t width  # with the coded columns
+    int64_t one       # a level's coordinate
+    double* squares   # scratch, by position
+
+
+cdef struct Center:
+    double* dense
+    int32_t* counts  # [axis]: the objects with each rare level; 0 unless a ball is counted
+    double rare      # the sum of their squares
 
 
 cdef inline int32_t* column_of(const Objects* objects, Ball ball, Py_ssize_t axis) noexcept nogil:
@@ -62,43 +70,78 @@ cdef inline int64_t sum_of(const int32_t* cells, Py_ssize_t n) noexcept nogil:
     return total
 
 
-cdef void find_center(const Objects* objects, Ball ball, double* center) noexcept nogil:
-    cdef Py_ssize_t a
-    for a in range(objects.width):
-        center[a] = <double>sum_of(column_of(objects, ball, a), ball.size) / ball.size
+cdef void count_rare(const Objects* objects, Ball ball, Center* center) noexcept nogil:
+    """The caller must `forget_rare`."""
+    cdef const int32_t* axes = column_of(objects, ball, objects.n_dense)
+    cdef Py_ssize_t i
+    cdef int64_t total = 0
+    for i in range((objects.width - objects.n_dense) * ball.size):
+        if axes[i] >= 0:
+            total += 2 * <int64_t>center.counts[axes[i]] + 1
+            center.counts[axes[i]] += 1
+    center.rare = total
 
 
-cdef double find_squares(const Objects* objects, Ball ball, const double* center) noexcept nogil:
-    """Store each object's squared distance to the center, and return the greatest."""
+cdef void forget_rare(const Objects* objects, Ball ball, int32_t* counts) noexcept nogil:
+    cdef const int32_t* axes = column_of(objects, ball, objects.n_dense)
+    cdef Py_ssize_t i
+    for i in range((objects.width - objects.n_dense) * ball.size):
+        if axes[i] >= 0:
+            counts[axes[i]] = 0
+
+
+cdef double rare_square(
+    const Objects* objects, const Center* center, double size, const int32_t* axes, Py_ssize_t step
+) noexcept nogil:
+    """What rare levels add to a row's squared distance from a center that has been counted."""
+    cdef Py_ssize_t j
+    cdef double total = center.rare
+    for j in range(objects.width - objects.n_dense):
+        if axes[j * step] >= 0:
+            total += size * (size - 2.0 * center.counts[axes[j * step]])
+    return max(total, 0.0) * (objects.one / size) * (objects.one / size)
+
+
+cdef double find_squares(const Objects* objects, Ball ball, Center* center) noexcept nogil:
+    """Find the center, store each object's squared distance to it, and return the greatest."""
     cdef double totals[BLOCK]
+    cdef double squares[BLOCK]
     cdef double gap
     cdef const int32_t* cells
+    cdef double* dense = center.dense
     cdef Py_ssize_t a, lane, n_lanes, start = 0
+    cdef bint is_coded = objects.width > objects.n_dense
     # Doubles of one sign order as their bits do, and compilers vectorize only the latter.
-    cdef int64_t bits[BLOCK]
-    cdef int64_t most = 0
+    cdef int64_t bits, most = 0
+    for a in range(objects.n_dense):
+        dense[a] = <double>sum_of(column_of(objects, ball, a), ball.size) / ball.size
+    count_rare(objects, ball, center)
     while start < ball.size:
         for lane in range(BLOCK):
             totals[lane] = 0
-        for a in range(objects.width):
+        for a in range(objects.n_dense):
             cells = column_of(objects, ball, a) + start
             for lane in range(BLOCK):
-                gap = cells[lane] - center[a]
+                gap = cells[lane] - dense[a]
                 totals[lane] += gap * gap
         n_lanes = min(ball.size - start, <Py_ssize_t>BLOCK)
-        memcpy(bits, totals, sizeof(bits))
+        memcpy(squares, totals, sizeof(squares))
+        cells = column_of(objects, ball, objects.n_dense) + start
+        for lane in range(n_lanes if is_coded else 0):
+            squares[lane] += rare_square(objects, center, ball.size, cells + lane, ball.size)
         for lane in range(n_lanes):
-            objects.squares[ball.start + start + lane] = totals[lane]
-            most = max(most, bits[lane])
+            objects.squares[ball.start + start + lane] = squares[lane]
+            memcpy(&bits, squares + lane, 8)
+            most = max(most, bits)
         start += BLOCK
+    forget_rare(objects, ball, center.counts)
     memcpy(&gap, &most, 8)
     return gap
 
 
 cdef double find_radius(
-    const Objects* objects, Ball ball, bint is_greatest, double* center
+    const Objects* objects, Ball ball, bint is_greatest, Center* center
 ) noexcept nogil:
-    find_center(objects, ball, center)
     cdef double greatest = find_squares(objects, ball, center)
     if is_greatest or greatest == 0:
         return sqrt(greatest)

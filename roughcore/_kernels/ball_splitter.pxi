@@ -7,7 +7,7 @@ cdef enum:
     MOST_SORTED = 1024       # waiting balls; more come out even in any order
 
 cdef enum:  # the splitter's buffers, before each thread's waiting balls
-    QUEUE, FINAL, SHAPES, WAITING
+    QUEUE, FINAL, WAITING
 
 
 cdef int larger_first(const void* first, const void* second) noexcept nogil:
@@ -16,12 +16,12 @@ cdef int larger_first(const void* first, const void* second) noexcept nogil:
 
 @cython.final
 cdef class Splitter:
-    """Has room for `most_axes` of the grid. With no `report`, it is one thread among others."""
+    """Has room for `most_columns` and `most_axes`. With no `report`, it is one thread among others."""
 
     cdef Cells grid
     cdef Order order
     cdef Region region  # if balls hold rows by their radius
-    cdef Surfaces surfaces  # if overlaps are removed
+    cdef Overlaps overlaps  # if they are removed
     cdef Objects objects
     cdef Buffers lists
     cdef Worker* workers
@@ -36,15 +36,18 @@ cdef class Splitter:
     cdef bint every_class, greatest_radius
     cdef int n_threads
 
-    def __init__(self, Cells grid, Py_ssize_t most_axes, settings, int n_threads, report):
-        cdef Py_ssize_t t, n = grid.n_rows, n_cells = n * (most_axes + 2)
+    def __init__(
+        self, Cells grid, Py_ssize_t most_columns, Py_ssize_t most_axes, settings, int n_threads,
+        report,
+    ):
+        cdef Py_ssize_t t, n = grid.n_rows, n_cells = n * (most_columns + 2)
         cdef Worker* worker
         self.grid, self.order, self.report = grid, Order(grid, report is not None), report
         self.purity, self.min_size = settings.purity - 1e-12, min(settings.min_size, INT32_MAX)
         self.min_radius = settings.min_radius and settings.min_radius * grid.per_unit + SLACK
         self.every_class, self.greatest_radius = settings.k == "classes", settings.radius == "max"
         self.n_rows, self.most_lost, self.max_iter = n, n, min(settings.max_iter, INT32_MAX)
-        self.surfaces = Surfaces() if settings.remove_overlaps else None
+        self.overlaps = Overlaps(grid) if settings.remove_overlaps else None
         self.n_threads = n_threads = threads_for(n_cells, n_threads)
         self.most_clusters = max(grid.n_classes, 2) if self.every_class else 2
         self.kept_alive, self.lists = [], Buffers(WAITING + n_threads)
@@ -63,6 +66,9 @@ cdef class Splitter:
             worker.clusters.planes = <double*>worker.changes + 3 * room
             worker.clusters.rough_plane = <float*>(worker.changes + 4 * room)
             worker.clusters.in_second = <uint32_t*>(worker.changes + 5 * room)
+            worker.center.dense, worker.center.counts = <double*>worker.changes, NULL
+            if grid.n_coded:
+                worker.center.counts = <int32_t*>zeros(self.kept_alive, 4 * grid.n_axes)
             worker.waiting = &self.lists.items[WAITING + t]
 
     cdef int load(self, const Py_ssize_t* attributes, Py_ssize_t n_attributes) except -1 nogil:
@@ -70,17 +76,17 @@ cdef class Splitter:
         self.order.arrange(attributes, n_attributes)
         cdef Py_ssize_t t, i, rank, size, label, start = 0, width = self.order.width
         cdef Ball whole = Ball(0, self.n_rows, 0, False)
-        self.objects.width = width
+        self.objects.width, self.objects.n_dense = width, self.order.n_dense
+        self.objects.one = self.grid.one
         cdef int32_t* labels = column_of(&self.objects, whole, width)
+        cdef const int32_t* rows
         for rank in range(self.grid.n_classes):
             label = self.order.class_at(rank)
             size = self.grid.sizes[self.grid.n_axes + label]
             for i in range(start, start + size):
                 labels[i] = rank
-            memcpy(
-                labels + self.n_rows + start, self.grid.rows + self.grid.class_starts[label],
-                4 * size,
-            )
+            rows = self.grid.rows + self.grid.starts[self.grid.n_axes + label]
+            memcpy(labels + self.n_rows + start, rows, 4 * size)
             start += size
         if self.n_threads == 1:
             self.load_share(whole, 0)
@@ -88,8 +94,7 @@ cdef class Splitter:
             for t in prange(self.n_threads, num_threads=self.n_threads, schedule="static"):
                 self.load_share(whole, t)
         for t in range(self.n_threads):
-            self.workers[t].clusters.stride, self.workers[t].waiting.size = width + 1, 0
-            self.workers[t].n_lost = 0
+            self.workers[t].waiting.size, self.workers[t].n_lost = 0, 0
         push(self.workers.waiting, whole)
         return 0
 
@@ -99,7 +104,7 @@ cdef class Splitter:
         cdef const int32_t* rows = column_of(&self.objects, whole, self.objects.width + 1) + first
         for a in range(self.objects.width):
             gather(
-                column_of(&self.objects, whole, a) + first, self.grid.on_axis(self.order.axes[a]),
+                column_of(&self.objects, whole, a) + first, self.grid.column(self.order.columns[a]),
                 rows, n,
             )
 
@@ -108,7 +113,7 @@ cdef class Splitter:
         return ball.size >= 2 and largest.size >= self.purity * ball.size
 
     cdef bint needs_split(self, Ball ball, bint is_pure, Worker* worker) noexcept nogil:
-        cdef double* center = worker.clusters.centers
+        cdef Center* center = &worker.center
         cdef double radius
         if self.region is not None:
             radius = find_radius(&self.objects, ball, self.greatest_radius, center)
@@ -132,7 +137,7 @@ cdef class Splitter:
         worker.clusters.of_object = self.cluster_of + ball.start
         if (ball.is_crowded or self.needs_split(ball, is_pure, worker)) and divide_ball(
             &self.objects, ball, largest, worker, team, self.every_class, self.max_iter,
-            self.moves + ball.start,
+            self.order, self.moves + ball.start,
         ):
             return 0
         self.moves[ball.start], self.cluster_of[ball.start] = ball.size, ball.side
@@ -224,23 +229,17 @@ cdef class Splitter:
     cdef int queue_crowded(self) except -1 nogil:
         """The balls that may be split and overlap one of another label."""
         cdef Py_ssize_t i, stop, start = 0, n = self.n_balls, width = self.objects.width
-        cdef double* radii = <double*>room_in(self.lists.items + SHAPES, 8 * n * (width + 2))
-        cdef double* centers = radii + n
-        cdef int32_t* labels = <int32_t*>(centers + n * width)
         cdef Ball* balls = self.balls
         cdef int team = self.n_threads
-        for i in prange(n, num_threads=team, schedule="dynamic", chunksize=self.chunk()):
-            radii[i] = find_radius(
-                &self.objects, balls[i], self.greatest_radius, centers + i * width
-            )
-            labels[i] = label_of(&self.objects, balls[i], largest_class(&self.objects, balls[i], -1))
-        self.surfaces.build(Shapes(centers, radii, n, width), team, self.report is not None)
+        self.overlaps.index(
+            &self.objects, balls, n, self.greatest_radius, self.workers, team, self.report is not None
+        )
         while start < n:
             stop = min(start + team + <Py_ssize_t>ROUND_STEPS * 8 // (n * (width + 1)), n)
             for i in prange(start, stop, num_threads=team, schedule="guided"):
                 balls[i].is_crowded = (
-                    balls[i].size >= self.min_size and radii[i] > self.min_radius
-                    and self.surfaces.overlaps(i, radii[i] - SLACK, labels, threadid())
+                    balls[i].size >= self.min_size and self.overlaps.radii[i] > self.min_radius
+                    and self.overlaps.is_crowded(i, &self.workers[threadid()].center, threadid())
                 )
             start = stop
             self.tell("balls checked for overlaps", stop, n)
@@ -257,7 +256,7 @@ cdef class Splitter:
             if self.n_lost() > self.most_lost:
                 return False
             self.list_balls()
-            if self.surfaces is None or self.n_balls == n_before:
+            if self.overlaps is None or self.n_balls == n_before:
                 return True
             n_before = self.n_balls
             self.queue_crowded()

@@ -1,4 +1,7 @@
 # The balls whose surfaces are near a point. A gap is the distance to a center minus the radius.
+#
+# Rare levels leave two last axes: the length of a center on them, and that of a point. This takes
+# the two to share no level, which is never nearer; the balls that do share one are tried apart.
 
 cdef struct Shapes:
     const double* centers  # [ball][axis]
@@ -8,20 +11,45 @@ cdef struct Shapes:
 
 
 cdef double exact_gap(
-    const Shapes* shapes, Py_ssize_t ball, const double* point, Py_ssize_t step
+    const Shapes* shapes, Py_ssize_t ball, const double* point, Py_ssize_t step, double shared
 ) noexcept nogil:
+    """`shared` is their dot product on rare levels."""
     cdef double gap, total = 0
     cdef Py_ssize_t a
     for a in range(shapes.width):
         gap = shapes.centers[ball * shapes.width + a] - point[a * step]
         total += gap * gap
-    return sqrt(total) - shapes.radii[ball]
+    return sqrt(max(total - 2 * shared, 0.0)) - shapes.radii[ball]
+
+
+cdef struct Sharers:  # the balls that share a rare level with a point
+    double* products  # [ball]; 0 between uses
+    int32_t* balls
+    Py_ssize_t n
+
+
+cdef inline void add_product(Sharers* sharers, Py_ssize_t ball, double product) noexcept nogil:
+    sharers.balls[sharers.n] = ball
+    sharers.n += sharers.products[ball] == 0 and product != 0
+    sharers.products[ball] += product
+
+
+cdef inline double take_gap(
+    Sharers* sharers, const Shapes* shapes, const double* point, Py_ssize_t step
+) noexcept nogil:
+    """Of the last one, which leaves the list but stays in its place."""
+    sharers.n -= 1
+    cdef Py_ssize_t ball = sharers.balls[sharers.n]
+    cdef double shared = sharers.products[ball]
+    sharers.products[ball] = 0
+    return exact_gap(shapes, ball, point, step, shared)
 
 
 cdef struct Rival:
     const Shapes* shapes
     const int32_t* labels
-    Py_ssize_t ball
+    const double* point
+    int32_t label
     double reach
 
 
@@ -29,12 +57,11 @@ cdef bint is_overlap(
     void* asker, const int32_t* balls, uint32_t lanes, const float* gaps
 ) noexcept nogil:
     cdef const Rival* rival = <const Rival*>asker
-    cdef const double* center = rival.shapes.centers + rival.ball * rival.shapes.width
     cdef Py_ssize_t other
     while lanes:
         other, lanes = balls[lowest_bit(lanes)], lanes & (lanes - 1)
-        if rival.labels[other] != rival.labels[rival.ball]:
-            if exact_gap(rival.shapes, other, center, 1) < rival.reach:
+        if rival.labels[other] != rival.label:
+            if exact_gap(rival.shapes, other, rival.point, 1, 0) < rival.reach:
                 return True
     return False
 
@@ -46,18 +73,20 @@ cdef struct Nearest:
     double gap
 
 
+cdef inline void take_if_nearer(Nearest* best, Py_ssize_t ball, double gap) noexcept nogil:
+    """Ties go to the first ball."""
+    if gap < best.gap or gap == best.gap and ball < best.ball:
+        best.ball, best.gap = ball, gap
+
+
 cdef bint take_nearer(
     void* asker, const int32_t* balls, uint32_t lanes, const float* gaps
 ) noexcept nogil:
-    """Ties go to the first ball."""
     cdef Nearest* best = <Nearest*>asker
     cdef Py_ssize_t ball
-    cdef double gap
     while lanes:
         ball, lanes = balls[lowest_bit(lanes)], lanes & (lanes - 1)
-        gap = exact_gap(best.shapes, ball, best.point, BLOCK)
-        if gap < best.gap or gap == best.gap and ball < best.ball:
-            best.ball, best.gap = ball, gap
+        take_if_nearer(best, ball, exact_gap(best.shapes, ball, best.point, BLOCK, 0))
     return False
 
 
@@ -114,20 +143,21 @@ cdef class Surfaces:
         probe.slack = slack_at(square, self.shapes.width)
         return probe
 
-    cdef bint overlaps(
-        self, Py_ssize_t ball, double reach, const int32_t* labels, int thread
-    ) noexcept nogil:
-        """Whether a ball of another label comes within this reach of the ball's center."""
-        cdef Probe probe = self.probe_at(self.shapes.centers + ball * self.shapes.width, 1, thread)
-        cdef Rival rival = Rival(&self.shapes, labels, ball, reach)
-        return self.boxes.search(
-            self.boxes.top, 0, &probe, reach * self.per_unit, is_overlap, &rival
+    cdef bint overlaps(self, Rival* rival, Sharers* sharers, int thread) noexcept nogil:
+        """Whether a ball of another label comes within reach of the point."""
+        cdef bint is_met = False
+        while sharers.n:
+            if take_gap(sharers, &self.shapes, rival.point, 1) < rival.reach:
+                is_met |= rival.labels[sharers.balls[sharers.n]] != rival.label
+        cdef Probe probe = self.probe_at(rival.point, 1, thread)
+        return is_met or self.boxes.search(
+            self.boxes.top, 0, &probe, rival.reach * self.per_unit, is_overlap, rival
         )
 
     cdef Py_ssize_t nearest(self, const double* point, Py_ssize_t guess, int thread) noexcept nogil:
         cdef Probe probe = self.probe_at(point, BLOCK, thread)
         cdef Nearest best = Nearest(
-            &self.shapes, point, guess, exact_gap(&self.shapes, guess, point, BLOCK)
+            &self.shapes, point, guess, exact_gap(&self.shapes, guess, point, BLOCK, 0)
         )
         self.boxes.search(self.boxes.top, 0, &probe, best.gap * self.per_unit, take_nearer, &best)
         return best.ball

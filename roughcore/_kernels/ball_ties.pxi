@@ -78,21 +78,24 @@ cdef class Order:
     cdef int32_t* grouped
     cdef const Source** factors
     cdef Py_ssize_t* numeric
-    cdef Py_ssize_t* axes
-    cdef Py_ssize_t n_factors, n_numeric, width
+    cdef Py_ssize_t* columns  # of the grid: the dense ones, and then the coded ones
+    cdef Py_ssize_t* keys     # the same, by attribute
+    cdef Py_ssize_t* ranks    # [axis], of rare levels
+    cdef Py_ssize_t n_factors, n_numeric, n_dense, width
     cdef bint is_heard
     cdef list kept_alive
 
     def __init__(self, Cells grid, bint is_heard):
         cdef Py_ssize_t n = grid.n_rows, n_levels = grid.n_axes + grid.n_classes
         self.grid, self.kept_alive, self.is_heard = grid, [], is_heard and n >= THREADED_CELLS
-        self.levels = <Keyed*>allocate(self.kept_alive, 48 * n_levels + 24 * n)
+        self.levels = <Keyed*>allocate(self.kept_alive, 64 * n_levels + 24 * n)
         self.rows = self.levels + n_levels
         self.by_code = <int64_t*>(self.rows + n)
         self.factors = <const Source**>(self.by_code + n_levels)
         self.numeric = <Py_ssize_t*>(self.by_code + 2 * n_levels)
-        self.axes = self.numeric + n_levels
-        self.codes = <int32_t*>(self.axes + n_levels)
+        self.columns, self.keys = self.numeric + n_levels, self.numeric + 2 * n_levels
+        self.ranks = self.numeric + 3 * n_levels
+        self.codes = <int32_t*>(self.ranks + n_levels)
         self.grouped = self.codes + n
 
     cdef inline int32_t class_at(self, Py_ssize_t rank) noexcept nogil:
@@ -103,10 +106,10 @@ cdef class Order:
         cdef const Source* source
         cdef Keyed* levels
         cdef Py_ssize_t j, i, n_before = -1, n_ties = 0
-        self.factors[0], self.n_factors, self.n_numeric, self.width = &self.grid.decision, 1, 0, 0
+        self.factors[0], self.n_factors, self.n_numeric = &self.grid.decision, 1, 0
         for j in range(n_attributes):
             source = self.grid.columns.sources + attributes[j]
-            self.factors[self.n_factors], self.numeric[self.n_numeric] = source, source.first_axis
+            self.factors[self.n_factors], self.numeric[self.n_numeric] = source, source.first_dense
             self.n_factors += source.n_levels > 0
             self.n_numeric += source.n_levels == 0
         for j in range(self.n_factors):
@@ -121,15 +124,42 @@ cdef class Order:
             for i in range(self.factors[j].n_levels):
                 levels[i].key = levels[i].item
             break_ties(levels, self.factors[j].n_levels)
-        for j in range(n_attributes):
-            source = self.grid.columns.sources + attributes[j]
-            self.axes[self.width] = source.first_axis
-            for i in range(source.first_axis, source.first_axis + source.n_levels):
-                self.axes[self.width + i - source.first_axis] = (
-                    source.first_axis + self.levels[i].item
-                )
-            self.width += max(source.n_levels, 1)
+        self.list_columns(attributes, n_attributes)
         return 0
+
+    cdef void list_columns(self, const Py_ssize_t* attributes, Py_ssize_t n) noexcept nogil:
+        cdef const Source* source
+        cdef Py_ssize_t j, rank, axis, n_keys = 0
+        self.n_dense = 0
+        for j in range(n):
+            source = self.grid.columns.sources + attributes[j]
+            for rank in range(max(source.n_levels, 1)):  # rare levels are the last
+                axis = source.first_axis
+                axis += self.levels[axis + rank].item if source.n_levels else 0
+                self.ranks[axis] = rank
+                if rank < source.n_dense:
+                    self.keys[n_keys] = self.columns[self.n_dense] = self.grid.places[axis]
+                    n_keys, self.n_dense = n_keys + 1, self.n_dense + 1
+            if source.coded >= 0:
+                self.keys[n_keys], n_keys = self.grid.coded_column(source), n_keys + 1
+        self.width = self.n_dense
+        for j in range(n_keys):
+            if self.keys[j] >= self.grid.n_dense:
+                self.columns[self.width], self.width = self.keys[j], self.width + 1
+
+    cdef inline int64_t key_of(self, Py_ssize_t row, Py_ssize_t key) noexcept nogil:
+        """Rows compare by these as they would by their coordinates."""
+        cdef int32_t cell = self.grid.column(self.keys[key])[row]
+        if self.keys[key] < self.grid.n_dense:
+            return cell
+        return -self.ranks[cell] if cell >= 0 and self.grid.one else 0
+
+    cdef bint comes_after(self, Py_ssize_t row, Py_ssize_t other) noexcept nogil:
+        cdef Py_ssize_t key
+        for key in range(self.width):
+            if self.key_of(row, key) != self.key_of(other, key):
+                return self.key_of(row, key) > self.key_of(other, key)
+        return False
 
     cdef Py_ssize_t by_size_and_sums(self, const Source* factor) except -1 nogil:
         cdef Keyed* levels = self.levels + factor.first_axis
@@ -141,7 +171,7 @@ cdef class Order:
         if n_ties and self.n_numeric:
             read_codes(factor, n, self.codes)
         while n_ties and used < self.n_numeric:
-            cells = self.grid.on_axis(self.numeric[used])
+            cells = self.grid.column(self.numeric[used])
             memset(self.by_code, 0, 8 * factor.n_levels)
             for i in range(n):
                 self.by_code[self.codes[i]] += cells[i]
@@ -162,7 +192,7 @@ cdef class Order:
             self.rows[i] = Keyed(0, i, True)
         for key in range(self.n_numeric + self.n_factors):
             if key < self.n_numeric:
-                cells = self.grid.on_axis(self.numeric[key])
+                cells = self.grid.column(self.numeric[key])
             else:
                 factor, cells, rank = self.factors[key - self.n_numeric], self.codes, 0
                 levels = self.levels + factor.first_axis
@@ -183,7 +213,7 @@ cdef class Order:
     cdef Py_ssize_t by_rows(self, const Source* factor) noexcept nogil:
         """Tied levels have lists of rows of one length, and the first difference decides."""
         cdef Keyed* levels = self.levels + factor.first_axis
-        cdef const int32_t* sizes = self.grid.sizes + factor.first_axis
+        cdef const Py_ssize_t* sizes = self.grid.sizes + factor.first_axis
         cdef int64_t* ends = self.by_code
         cdef Py_ssize_t i, code, start = 0, rank = 0, n_ties = 0, n_levels = factor.n_levels
         for i in range(n_levels):
@@ -214,8 +244,7 @@ cdef class Order:
         self, Keyed* rows, Py_ssize_t n, Py_ssize_t most, uint8_t* chosen
     ) noexcept nogil:
         """Mark the first rows by their keys, then by their coordinates, then by their numbers."""
-        cdef Py_ssize_t i, n_taken, n_keys = 0
-        cdef const int32_t* cells
+        cdef Py_ssize_t i, row, n_taken, key = -1
         cdef Run equal
         while n > most > 0:
             equal = place_pivot(rows, n)
@@ -224,10 +253,10 @@ cdef class Order:
                 continue
             n_taken = equal.start + equal.size
             if n_taken > most:
-                n, n_taken, n_keys = n_taken, equal.start, n_keys + 1
-                cells = self.grid.on_axis(self.axes[n_keys - 1]) if n_keys <= self.width else NULL
+                n, n_taken, key = n_taken, equal.start, key + 1
                 for i in range(n_taken, n):
-                    rows[i].key = cells[rows[i].item] if cells else rows[i].item
+                    row = rows[i].item
+                    rows[i].key = self.key_of(row, key) if key < self.width else row
             for i in range(n_taken):
                 chosen[rows[i].item] = True
             rows, n, most = rows + n_taken, n - n_taken, most - n_taken

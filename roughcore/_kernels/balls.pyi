@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from roughcore._common.progress import Report
@@ -13,15 +14,13 @@ class Columns:
     def find_ranges(self, ranges: Array, largest: float, n_threads: int) -> int | None: ...
 
 class Cells:
-    def __init__(
-        self,
-        columns: Columns,
-        decision: Any,
-        lows: Array,
-        divisors: Array,
-        per_unit: float,
-        n_threads: int,
-    ) -> None: ...
+    n_rows: int
+    n_axes: int
+    n_classes: int
+    n_dense: int
+    n_coded: int
+    def __init__(self, columns: Columns, decision: Any, few_levels: int, rare_size: int) -> None: ...
+    def place(self, lows: Array, divisors: Array, per_unit: float, n_threads: int) -> None: ...
 
 class Predictor:
     def __init__(
@@ -31,6 +30,7 @@ class Predictor:
         divisors: Array,
         centers: Array,
         radii: Array,
+        rare: tuple[Array, Array, Array, Array] | None,
         n_threads: int,
     ) -> None: ...
     def nearest(self, start: int, stop: int, balls: Array) -> None: ...
@@ -51,7 +51,7 @@ class Trials:
     def with_each(self, candidates: Array, counts: Array) -> None: ...
 
 def describe(
-    grid: Cells, settings: Any, n_threads: int, report: Report, origin: Array
+    grid: Cells, settings: Any, n_threads: int, report: Report, origin: Array, check_centers: Callable[[int], None]
 ) -> tuple[Array, Array, Array, Array, Array, Array]: ...
 def lower_region(
     grid: Cells,

@@ -29,18 +29,23 @@ include "ball_columns.pxi"
 include "ball_cells.pxi"
 include "ball_shapes.pxi"
 include "ball_ties.pxi"
+include "ball_clusters.pxi"
 include "ball_k_means.pxi"
+include "ball_children.pxi"
 include "ball_leaves.pxi"
 include "ball_boxes.pxi"
 include "ball_surfaces.pxi"
+include "ball_packets.pxi"
 include "ball_nearest.pxi"
+include "ball_overlaps.pxi"
 include "ball_regions.pxi"
 include "ball_splitter.pxi"
+include "ball_trials.pxi"
 
 
 cdef Splitter over_all(Cells grid, settings, int n_threads, report):
-    cdef Splitter splitter = Splitter(grid, grid.n_axes, settings, n_threads, report)
-    cdef Py_ssize_t j, n = grid.columns.n_columns
+    cdef Py_ssize_t j, n = grid.columns.n_columns, width = grid.n_dense + grid.n_coded
+    cdef Splitter splitter = Splitter(grid, width, grid.n_axes, settings, n_threads, report)
     cdef Py_ssize_t* attributes = <Py_ssize_t*>allocate(splitter.kept_alive, 8 * n)
     for j in range(n):
         attributes[j] = j
@@ -49,15 +54,19 @@ cdef Splitter over_all(Cells grid, settings, int n_threads, report):
     return splitter
 
 
-def describe(Cells grid, settings, int n_threads, report, origin):
-    """The balls' centers, radii, sizes, purities and labels, and each row's ball."""
+def describe(Cells grid, settings, int n_threads, report, origin, check_centers):
+    """The balls' centers, radii, sizes, purities and labels, and each row's ball.
+
+    `check_centers` may refuse their number.
+    """
     cdef Splitter splitter = over_all(grid, settings, n_threads, report)
     with nogil:
         splitter.generate()
     cdef const Objects* objects = &splitter.objects
-    cdef Py_ssize_t i, j, n = splitter.n_balls, width = objects.width
+    cdef Py_ssize_t i, j, axis, n = splitter.n_balls, width = grid.n_axes
+    check_centers(n)
     found = (
-        np.empty((n, width)), np.empty(n), np.empty(n, np.intp), np.empty(n), np.empty(n, np.intp),
+        np.zeros((n, width)), np.empty(n), np.empty(n, np.intp), np.empty(n), np.empty(n, np.intp),
         np.empty(grid.n_rows, np.intp),
     )
     cdef double* centers = <double*>address_of(found[0])
@@ -67,18 +76,27 @@ def describe(Cells grid, settings, int n_threads, report, origin):
     cdef Py_ssize_t* labels = <Py_ssize_t*>address_of(found[4])
     cdef Py_ssize_t* ball_of = <Py_ssize_t*>address_of(found[5])
     cdef const double* lows = <const double*>address_of(origin)
-    cdef const Py_ssize_t* axes = splitter.order.axes
+    cdef const int32_t* rare
     cdef const int32_t* rows
-    cdef double* center
+    cdef Center* center
     cdef Ball ball
     cdef Run largest
     cdef Py_ssize_t team = splitter.n_threads, chunk = splitter.chunk()
     for i in prange(n, nogil=True, num_threads=team, schedule="dynamic", chunksize=chunk):
-        ball, center = splitter.balls[i], splitter.workers[threadid()].clusters.centers
+        ball, center = splitter.balls[i], &splitter.workers[threadid()].center
         radii[i] = find_radius(objects, ball, splitter.greatest_radius, center) / grid.per_unit
-        for j in range(width):
-            centers[i * width + axes[j]] = center[j] / grid.per_unit + lows[axes[j]]
-        largest, rows = largest_class(objects, ball, -1), column_of(objects, ball, width + 1)
+        for j in range(objects.n_dense):
+            axis = grid.axes[splitter.order.columns[j]]
+            centers[i * width + axis] = center.dense[j] / grid.per_unit + lows[axis]
+        count_rare(objects, ball, center)
+        rare = column_of(objects, ball, objects.n_dense)
+        for j in range(grid.n_coded * ball.size):
+            if rare[j] >= 0:
+                centers[i * width + rare[j]] = (
+                    <double>(objects.one * center.counts[rare[j]]) / ball.size / grid.per_unit
+                )
+        forget_rare(objects, ball, center.counts)
+        largest, rows = largest_class(objects, ball, -1), column_of(objects, ball, objects.width + 1)
         sizes[i], purities[i] = ball.size, <double>largest.size / ball.size
         labels[i] = splitter.order.class_at(label_of(objects, ball, largest))
         for j in range(ball.size):
@@ -97,7 +115,7 @@ def lower_region(
     cdef Py_ssize_t i
     cdef Ball ball
     if by_radius:
-        region.index_rows(splitter.order, splitter.purity, splitter.n_threads)
+        region.index_rows(objects, splitter.order, splitter.purity, splitter.n_threads)
         splitter.region = region
         with nogil:
             splitter.settle_all()
@@ -111,13 +129,12 @@ def lower_region(
     return found
 
 
-cdef Run rank_rows(const Objects* objects, Ball ball, double* center, Keyed* rows) noexcept nogil:
+cdef Run rank_rows(const Objects* objects, Ball ball, Center* center, Keyed* rows) noexcept nogil:
     """Those of the ball's label, which are returned, come first; then those nearer its center."""
     cdef Run largest = largest_class(objects, ball, -1)
     cdef const int32_t* numbers = column_of(objects, ball, objects.width + 1)
     cdef int64_t disagrees
     cdef Py_ssize_t i
-    find_center(objects, ball, center)
     find_squares(objects, ball, center)
     for i in range(ball.size):
         disagrees = not largest.start <= i < largest.start + largest.size
@@ -144,8 +161,7 @@ def sample_rows(Cells grid, settings, int n_threads, report, Py_ssize_t per_ball
         for i in prange(splitter.n_balls, num_threads=team, schedule="dynamic", chunksize=chunk):
             ball = splitter.balls[i]
             largest = rank_rows(
-                &splitter.objects, ball, splitter.workers[threadid()].clusters.centers,
-                ranked + ball.start,
+                &splitter.objects, ball, &splitter.workers[threadid()].center, ranked + ball.start,
             )
             if splitter.is_certain(ball, largest):
                 label = order.class_at(label_of(&splitter.objects, ball, largest))
@@ -168,90 +184,3 @@ def sample_rows(Cells grid, settings, int n_threads, report, Py_ssize_t per_ball
             i = grid.sizes[grid.n_axes + label]
             order.choose_first(left_out + ends[label] - i, i, per_ball, chosen)
     return found
-
-
-@cython.final
-cdef class Trials:
-    """The balls of some `attributes`, in rising order, with each of several candidates added.
-
-    A trial counts the rows in pure balls of two or more, and those that have their ball's label.
-    It gives up, with counts of -1, once the first cannot reach `least` or that of an earlier trial.
-    """
-
-    cdef list kept_alive
-    cdef PyObject** splitters  # one for each thread, or one for all
-    cdef Py_ssize_t* attributes  # as given, and then each splitter's
-    cdef Py_ssize_t n_attributes
-    cdef int n_splitters
-    cdef readonly Py_ssize_t n_cells  # of the largest trial
-
-    def __init__(
-        self, Cells grid, settings, int n_threads, report, list attributes,
-        const Py_ssize_t[::1] candidates, Py_ssize_t least,
-    ):
-        cdef const Source* sources = grid.columns.sources
-        cdef Py_ssize_t i, width = 1, n = len(attributes)
-        cdef Splitter splitter
-        self.kept_alive, self.n_attributes = [], n
-        self.attributes = <Py_ssize_t*>allocate(self.kept_alive, 8 * (n + BLOCK) * (n_threads + 1))
-        for i in range(candidates.shape[0]):
-            width = max(width, sources[candidates[i]].n_levels)
-        for i in range(n):
-            self.attributes[i] = attributes[i]
-            width += max(sources[self.attributes[i]].n_levels, 1)
-        self.n_cells = grid.n_rows * (width + 2)
-        if settings.k == "classes":
-            self.n_cells = self.n_cells * max(grid.n_classes, 2) // 2
-        # Threads take trials whole, unless that would delay Ctrl-C or leave some of them idle.
-        cdef bint apart = self.n_cells < LONE_CELLS and (
-            candidates.shape[0] >= 4 * n_threads or self.n_cells < 4 * TEAM_CELLS
-        ) and candidates.shape[0] > 1
-        self.n_splitters = threads_for(self.n_cells * candidates.shape[0], n_threads if apart else 1)
-        self.splitters = <PyObject**>allocate(self.kept_alive, 8 * self.n_splitters)
-        for i in range(self.n_splitters):
-            splitter = Splitter(
-                grid, width, settings, 1 if apart else n_threads, None if apart else report
-            )
-            splitter.most_lost, self.splitters[i] = grid.n_rows - least, <PyObject*>splitter
-            self.kept_alive.append(splitter)
-
-    cdef int count(
-        self, Splitter splitter, int thread, Py_ssize_t candidate, Py_ssize_t* counts
-    ) except -1 nogil:
-        cdef Py_ssize_t i, n = self.n_attributes, n_agreeing = 0
-        cdef Py_ssize_t* trial = self.attributes + (thread + 1) * (n + BLOCK)
-        memcpy(trial, self.attributes, 8 * n)
-        if candidate >= 0:
-            i, n = n, n + 1
-            while i and trial[i - 1] > candidate:
-                trial[i] = trial[i - 1]
-                i -= 1
-            trial[i] = candidate
-        splitter.load(trial, n)
-        counts[0] = counts[1] = -1
-        if splitter.generate():
-            for i in range(splitter.n_balls):
-                n_agreeing += largest_class(&splitter.objects, splitter.balls[i], -1).size
-            splitter.most_lost = splitter.n_lost()
-            counts[0], counts[1] = splitter.n_rows - splitter.most_lost, n_agreeing
-        return 0
-
-    def as_given(self):
-        cdef Py_ssize_t counts[2]
-        with nogil:
-            self.count(<Splitter>self.splitters[0], 0, -1, counts)
-        return counts[0], counts[1]
-
-    def with_each(self, const Py_ssize_t[::1] candidates, Py_ssize_t[:, ::1] counts):
-        cdef Py_ssize_t i, n = candidates.shape[0]
-        cdef Py_ssize_t chunk = 1 + n // (64 * self.n_splitters)
-        with nogil:
-            if self.n_splitters == 1:  # a team inside a parallel loop would start threads anew
-                for i in range(n):
-                    self.count(<Splitter>self.splitters[0], 0, candidates[i], &counts[i, 0])
-            else:
-                for i in prange(n, num_threads=self.n_splitters, schedule="dynamic", chunksize=chunk):
-                    self.count(
-                        <Splitter>self.splitters[threadid()], threadid(), candidates[i],
-                        &counts[i, 0],
-                    )

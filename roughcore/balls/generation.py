@@ -13,7 +13,8 @@ from roughcore._common.types import Array, Attributes, Mask, Name
 from roughcore._common.wording import counted
 from roughcore._kernels.balls import Predictor, describe, sample_rows
 from roughcore.balls.embedding import Embedding
-from roughcore.balls.grid import make_grid
+from roughcore.balls.grid import check_room, make_grid
+from roughcore.balls.rare_levels import set_apart
 from roughcore.balls.settings import Splitting, check_settings
 from roughcore.table import DecisionTable
 
@@ -65,12 +66,15 @@ class GranularBalls:
         found = np.empty(columns.n_rows, np.intp)
         if not len(found):
             return found
+        if self.centers.shape != (len(self.radii), columns.n_axes) or not len(self.radii):
+            raise ValueError("there must be a center for each radius, on the axes of `axes`")
+        centers, rare = set_apart(self.centers, embedding.levels, columns.nominal)
         predictor = Predictor(
-            columns, embedding.lows, embedding.divisors, self.centers, self.radii, threads
+            columns, embedding.lows, embedding.divisors, centers, self.radii, rare, threads
         )
         with reporting(progress) as report:
             # A step of the search takes a vector of rows.
-            for start, stop in rounds(len(found), self.centers.size // 16, report, "rows"):
+            for start, stop in rounds(len(found), centers.size // 16, report, "rows"):
                 predictor.nearest(start, stop, found)
         return found
 
@@ -151,10 +155,14 @@ def granular_balls(
     """
     settings = check_settings(table, purity, min_size, scale, splitting)
     threads = resolve_threads(n_threads)
-    cells, embedding, origin = make_grid(table, attributes, settings.scale, threads)
+    cells, embedding, origin = make_grid(table, attributes, settings, threads)
+
+    def check_centers(n_balls: int) -> None:
+        check_room(8 * n_balls * cells.n_axes, f"the centers of {n_balls:,} balls", cells.n_axes)
+
     with reporting(progress) as report:
         centers, radii, sizes, purities, labels, assignment = describe(
-            cells, settings, threads, report, origin
+            cells, settings, threads, report, origin, check_centers
         )
     labels, parameters = table.classes[labels], settings._asdict()
     return GranularBalls(centers, radii, sizes, purities, labels, assignment, parameters, embedding)
@@ -181,6 +189,6 @@ def sample(
     settings = check_settings(table, purity, min_size, scale, splitting)
     per_ball = min(check_count("per_ball", per_ball, least=1), table.n_rows)
     threads = resolve_threads(n_threads)
-    cells = make_grid(table, attributes, settings.scale, threads).cells
+    cells = make_grid(table, attributes, settings, threads).cells
     with reporting(progress) as report:
         return sample_rows(cells, settings, threads, report, per_ball, settings.purity == 1)

@@ -36,7 +36,7 @@ class Model:
     def lower(self, members: Mask | None, attributes: Attributes) -> Mask:
         """The union of the kept balls that hold only members. None stands for all rows."""
         threads, by_radius = resolve_threads(self.n_threads), self.membership == "radius"
-        cells = make_grid(self.table, attributes, self.settings.scale, threads).cells
+        cells = make_grid(self.table, attributes, self.settings, threads).cells
         members = None if members is None else np.ascontiguousarray(members)
         with reporting(self.progress) as report:
             return lower_region(

@@ -27,7 +27,7 @@ class _PureBalls:
     def __init__(
         self, table: DecisionTable, settings: Settings, n_threads: int, report: Report
     ) -> None:
-        cells = make_grid(table, None, settings.scale, n_threads).cells
+        cells = make_grid(table, None, settings, n_threads).cells
         self._trials, self._report = partial(Trials, cells, settings, n_threads, silent), report
         self._known: dict[tuple[int, ...], tuple[int, ...]] = {}
         self.goal = self._counts(range(table.n_attributes), 0)

@@ -1,0 +1,143 @@
+"""The paths of the ball kernels that small, narrow tables with few levels never reach."""
+
+import dataclasses
+import pickle
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numeric_tables import mixed_tables
+from scipy.spatial.distance import cdist
+from tables import THREADS, generators
+from test_balls import MEMBERSHIPS, OPTIONS, assert_same_balls, both, noisy_points
+
+import roughcore as rc
+from roughcore import balls
+from roughcore._common import capacity
+from roughcore.balls import rare_levels
+
+pytestmark = pytest.mark.kernel
+
+
+def with_rare_size(size):
+    return mock.patch.multiple(rare_levels, FEW_LEVELS=0, rare_size=lambda _: size)
+
+
+@st.composite
+def nominal_tables(draw):
+    table = draw(mixed_tables(max_rows=40, max_attributes=4))
+    frame = table.to_frame().iloc[:, :-1].astype(float)
+    is_nominal = draw(generators()).random(table.n_attributes) < 0.7
+    return rc.DecisionTable(frame, table.y, nominal=is_nominal, numeric=~is_nominal)
+
+
+@settings(max_examples=60)
+@given(nominal_tables(), OPTIONS, MEMBERSHIPS, st.booleans(), st.sampled_from([1, 3, 40]))
+def test_rare_levels(table, options, membership, remove_overlaps, size):
+    with with_rare_size(size):
+        assert np.array_equal(*both("positive_region", table, **options, **membership))
+        options |= {"remove_overlaps": remove_overlaps}
+        fast, slow = both("granular_balls", table, **options)
+        assert_same_balls(fast, slow)
+        reached = slow.surface_distances[np.arange(len(table)), fast.nearest(table)]
+        assert np.allclose(reached, slow.surface_distances.min(axis=1), atol=1e-5)
+        assert np.array_equal(*both("sample", table, per_ball=2, **options))
+        fast, slow = both("reduct", table.take(slice(20)), **options)
+        assert fast.order == slow.order
+
+
+@settings(max_examples=8)
+@given(generators(), OPTIONS, st.booleans())
+def test_rare_levels_of_many_rows_act_as_axes(rng, options, remove_overlaps):
+    X, y = noisy_points(rng, 5_000, 4)
+    X[:, 1], X[:, 2] = rng.zipf(1.3, len(y)) % 70, rng.integers(0, 40, len(y))
+    table, new = rc.DecisionTable(X, y, nominal=[1, 2]), X[:300] + np.array([0.01, 1, 1, 0])
+
+    def answers():
+        found = balls.granular_balls(table, **options, remove_overlaps=remove_overlaps)
+        return found, found.nearest(new), balls.positive_region(table, **options)
+
+    found, nearest, region = answers()
+    with mock.patch.object(rare_levels, "FEW_LEVELS", 100):
+        dense, dense_nearest, dense_region = answers()
+    assert_same_balls(found, dense)
+    assert np.array_equal(region, dense_region)
+    assert np.mean(nearest == dense_nearest) > 0.98  # rounding settles exact ties
+
+
+def test_a_column_of_names_needs_no_axes(monkeypatch):
+    monkeypatch.setattr(capacity, "available_bytes", lambda: 10**8)
+    rng, n = np.random.default_rng(0), 30_000
+    X = np.c_[rng.integers(0, n // 3, n), rng.random(n)]
+    table = rc.DecisionTable(X, X[:, 1] > 0.5, nominal=[0])
+    assert balls.reduct(table).selected == ["x1"]
+    noisy = rc.DecisionTable(X, rng.integers(0, 2, n), nominal=[0])
+    with pytest.raises(ValueError, match=r"centers of [\d,]+ balls on 9,\d+ axes.*most levels"):
+        balls.granular_balls(noisy, min_size=2)
+
+
+@settings(max_examples=25)
+@given(generators(), st.sampled_from([1, 2, 5]), st.sampled_from([70, 1_500]), THREADS)
+def test_nearest_among_tiers_of_balls(rng, width, n_balls, n_threads):
+    """Ties, copies of one ball, gaps that single precision cannot tell apart, and far rows."""
+    table = rc.DecisionTable(np.eye(2, width), [0, 1])
+    step, offset = rng.choice([1, 1e-3]), rng.choice([0, 1e9])
+    centers = rng.integers(0, 30, (n_balls, width)) * step + offset
+    centers[rng.random(n_balls) < rng.choice([0, 0.9])] = centers[0]
+    radii = (rng.integers(0, 3, n_balls) + rng.integers(0, 3, n_balls) * 1e-9) * step
+    rows = rng.integers(-5, 65, (400, width)) * step / 2 + offset
+    rows[:3] *= [[1e6], [-1e30], [1e100]]
+    found = balls.granular_balls(table, scale=False)
+    found = dataclasses.replace(found, centers=centers, radii=radii)
+    gaps = np.sqrt(((rows[:, None] - centers) ** 2).sum(axis=2)) - radii
+    assert np.array_equal(found.nearest(rows, n_threads=n_threads), gaps.argmin(axis=1))
+
+
+@pytest.mark.parametrize("purity", [1, 0.9])
+def test_rows_held_among_tiers_of_boxes(purity):
+    """With no split but the first, the one ball holds the rows within the mean radius."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40_000, 3)).round(1)
+    X[rng.random(len(X)) < 0.3] = 0
+    distances = cdist(X, X.mean(axis=0, keepdims=True))[:, 0]
+    held = distances <= np.sqrt(np.mean(distances**2))
+    y = ~held | (rng.random(len(X)) < (1 - purity) / 2)
+    options = {"purity": purity, "min_size": len(X) + 1, "scale": False, "n_threads": 3}
+    assert np.array_equal(balls.positive_region(rc.DecisionTable(X, y), **options), held)
+
+
+@settings(max_examples=6)
+@given(generators(), OPTIONS)
+def test_regions_of_several_blocks(rng, options):
+    table = rc.DecisionTable(*noisy_points(rng, 250, 2))
+    assert np.array_equal(*both("positive_region", table, **options))
+
+
+@settings(max_examples=6)
+@given(generators(), st.booleans(), st.booleans(), THREADS)
+def test_reducts_of_wide_tables(rng, is_nominal, remove_overlaps, n_threads):
+    """Most trials give up early. Equal classes and levels take their order from each trial."""
+    X, y = rng.integers(0, 3 if is_nominal else 50, (24, 14)), np.arange(24) % 2
+    table = rc.DecisionTable(X, y, nominal="all" if is_nominal else None)
+    fast, slow = both("reduct", table, remove_overlaps=remove_overlaps, n_threads=n_threads)
+    assert fast.order == slow.order
+
+
+def test_threads_share_the_trials_of_a_wide_table():
+    table = rc.DecisionTable(*noisy_points(np.random.default_rng(0), 80, 300))
+    for options in ({}, {"remove_overlaps": True}):
+        assert balls.reduct(table, n_threads=3, **options) == balls.reduct(
+            table, n_threads=1, **options
+        )
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8"])
+def test_columns_of_every_type(dtype):
+    X, y = noisy_points(np.random.default_rng(0), 700, 3)
+    X = (X * [100, 7, 100]).round()
+    expected = balls.granular_balls(rc.DecisionTable(X, y))
+    found = pickle.loads(pickle.dumps(balls.granular_balls(rc.DecisionTable(X.astype(dtype), y))))
+    assert_same_balls(found, expected)
+    assert np.array_equal(found.nearest(X.astype(dtype)), expected.nearest(X))
