@@ -108,10 +108,11 @@ class BuildKernels(build_ext):
         # gcc would move running sums and minima to vector registers, where each step takes longer.
         if not msvc and self.accepts(["-mno-stv"], [], "int main(void) { return 0; }"):
             flags.append("-mno-stv")
-        # gcc would also keep the totals of a block of rows in memory, to take two axes at a time.
-        unjammed = ["-fno-loop-unroll-and-jam"]
-        if msvc or not self.accepts([*unjammed, "-Werror"], [], "int main(void) { return 0; }"):
-            unjammed = []
+        # In the ball kernels, gcc would keep a block's totals in memory to take two axes at a time,
+        # and spend a fifth of its time on inlining that gains nothing.
+        for_balls = ["-fno-loop-unroll-and-jam", "-fno-inline-functions"]
+        if msvc or not self.accepts([*for_balls, "-Werror"], [], "int main(void) { return 0; }"):
+            for_balls = []
         # Other settings must not find the last build's modules up to date.
         settings = GENERATED / "settings.txt"
         chosen = [os.environ.get(name) for name in ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS")]
@@ -120,7 +121,7 @@ class BuildKernels(build_ext):
             extension.include_dirs = [str(KERNELS)]
             extension.depends += [path.as_posix() for path in [settings, *KERNELS.glob("*.h")]]
             extension.extra_compile_args = [*extension.extra_compile_args, *flags, *openmp]
-            extension.extra_compile_args += unjammed * extension.name.endswith(".balls")
+            extension.extra_compile_args += for_balls * extension.name.endswith(".balls")
             extension.extra_compile_args += SANITIZERS
             extension.extra_link_args = [*libraries, *SANITIZERS]
         self.parallel = self.parallel or N_JOBS
