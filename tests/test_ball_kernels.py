@@ -74,8 +74,10 @@ def test_a_column_of_names_needs_no_axes(monkeypatch):
     table = rc.DecisionTable(X, X[:, 1] > 0.5, nominal=[0])
     assert balls.reduct(table).selected == ["x1"]
     noisy = rc.DecisionTable(X, rng.integers(0, 2, n), nominal=[0])
+    found = balls.granular_balls(noisy, min_size=2)
+    assert np.mean(found.predict(X) == noisy.y) > 0.6
     with pytest.raises(ValueError, match=r"centers of [\d,]+ balls on 9,\d+ axes.*most levels"):
-        balls.granular_balls(noisy, min_size=2)
+        found.to_frame()
 
 
 @settings(max_examples=25)
@@ -90,7 +92,7 @@ def test_nearest_among_tiers_of_balls(rng, width, n_balls, n_threads):
     rows = rng.integers(-5, 65, (400, width)) * step / 2 + offset
     rows[:3] *= [[1e6], [-1e30], [1e100]]
     found = balls.granular_balls(table, scale=False)
-    found = dataclasses.replace(found, centers=centers, radii=radii)
+    found = dataclasses.replace(found, _centers=centers, radii=radii)
     gaps = np.sqrt(((rows[:, None] - centers) ** 2).sum(axis=2)) - radii
     assert np.array_equal(found.nearest(rows, n_threads=n_threads), gaps.argmin(axis=1))
 

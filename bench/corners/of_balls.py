@@ -8,17 +8,27 @@ from bench_balls import numpy_balls, numpy_positive_region
 from scipy.spatial.distance import cdist
 
 from corners.case import Case, on_table
-from corners.inputs import TABLES, only
+from corners.inputs import TABLES, Data, only
 from roughcore import balls
 
-# The large table's centers take 1.7 GB, so the rows that make or read centers stand for each other.
 WITHOUT_NAMES = only(TABLES, *(kind for kind in TABLES if "symbols" not in kind))
+
+
+@functools.cache
+def fewer_names(times):
+    data = TABLES["100,000 symbols"](times)
+    return Data(data.X[: len(data.y) // 8], data.y[: len(data.y) // 8])
+
+
+# k-means parts one symbol at a time from a ball that has little else to go by. So these rows are
+# quadratic, and would take half a minute on the whole table.
+PEELED = WITHOUT_NAMES | {"an eighth of 100,000 symbols": fewer_names}
 
 
 @functools.cache
 def points(data):
     """Scaled, or one-hot, and not timed."""
-    if len(data.table.continuous) == 1:
+    if isinstance(data.X, pd.DataFrame):
         raise ValueError("too many levels")
     return pd.get_dummies(data.frame).to_numpy(float) if data.X.dtype == object else data.points
 
@@ -30,8 +40,19 @@ def numpy_nearest(data):
     return np.concatenate([(cdist(s, found.centers) - found.radii).argmin(axis=1) for s in slabs])
 
 
-def center_cells(data):
-    return data.balls.centers.size
+def cells_tried(data, **options):
+    """Each attribute that the search adds is one more in all later trials."""
+    added = [0]
+
+    def note(stage, done, _):
+        added.extend([done] * (stage == "attributes added"))
+
+    balls.reduct(data.table, progress=note, **options)
+    return len(data.y) * sum((n + 1) * (data.X.shape[1] - n) for n in range(added[-1]))
+
+
+def searching(kinds, **options):
+    return on_table(kinds, balls.reduct, job=functools.partial(cells_tried, **options), **options)
 
 
 def over_halves(function, *arguments, **options):
@@ -61,7 +82,7 @@ CASES = {
     "balls nearest": Case(TABLES, lambda d: d.balls.nearest(d.table), {"SciPy": numpy_nearest}),
     "balls to_frame": Case(WITHOUT_NAMES, lambda d: d.balls.to_frame()),
     # Also `boundary_region` and `dependency`.
-    "balls positive_region": on_table(TABLES, balls.positive_region, REGION),
+    "balls positive_region": on_table(PEELED, balls.positive_region, REGION),
     "balls positive_region purity": on_table(WITHOUT_NAMES, balls.positive_region, purity=0.8),
     "balls positive_region radius": on_table(
         WITHOUT_NAMES, balls.positive_region, radius="max", stop_at_pure=True
@@ -75,9 +96,7 @@ CASES = {
     "balls multigranulation_positive_region": over_halves(balls.multigranulation_positive_region),
     "balls granulation_reduct": over_halves(balls.granulation_reduct),
     "balls inclusion_degree": over_halves(balls.inclusion_degree),
-    "balls reduct": on_table(TABLES, balls.reduct),
-    "balls reduct purity": on_table(WITHOUT_NAMES, balls.reduct, purity=0.8, scale=False),
-    "balls reduct remove_overlaps": on_table(
-        WITHOUT_NAMES, balls.reduct, remove_overlaps=True, min_size=30
-    ),
+    "balls reduct": searching(PEELED),
+    "balls reduct purity": searching(WITHOUT_NAMES, purity=0.8, scale=False),
+    "balls reduct remove_overlaps": searching(WITHOUT_NAMES, purity=0.9, remove_overlaps=True),
 }

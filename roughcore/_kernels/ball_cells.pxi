@@ -27,8 +27,8 @@ cdef class Cells:
     cdef Py_ssize_t* places  # [axis]: its dense column, or -1
     cdef Py_ssize_t* axes    # [dense column]
     cdef list kept_alive
-    cdef double per_unit
-    cdef int32_t one         # a level's coordinate
+    cdef readonly double per_unit
+    cdef readonly int32_t one  # a level's coordinate
     cdef readonly Py_ssize_t n_rows, n_axes, n_classes, n_dense, n_coded
 
     def __init__(self, Columns columns, decision, Py_ssize_t few_levels, Py_ssize_t rare_size):
@@ -54,6 +54,11 @@ cdef class Cells:
                     self.n_dense += 1
             source.n_dense = self.n_dense - source.first_dense
             self.n_coded += source.coded >= 0
+
+    def list_places(self):
+        places = np.empty(self.n_axes, np.intp)
+        memcpy(address_of(places), self.places, 8 * self.n_axes)
+        return places
 
     def place(self, lows, divisors, double per_unit, int n_threads):
         """Numbers become (value - low) / divisor * per_unit, and a level is per_unit."""
@@ -129,8 +134,9 @@ cdef class Cells:
                 self.sizes[self.axes[column]] += size
             for i in range(n if source.coded >= 0 else 0):
                 axis = source.first_axis + codes[i]
-                self.column(self.coded_column(source))[start + i] = -1 if self.places[axis] >= 0 else axis
-                self.column(self.n_dense + source.coded)[start + i] = one * (self.places[axis] < 0)
+                axis = axis if self.places[axis] < 0 else -1
+                self.column(self.coded_column(source))[start + i] = axis
+                self.column(self.n_dense + source.coded)[start + i] = one * (axis >= 0)
             start += n
         if source.coded >= 0:
             target = self.column(self.coded_column(source))

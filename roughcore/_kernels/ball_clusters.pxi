@@ -102,7 +102,7 @@ cdef void add_rare(
 cdef void start_from_classes(
     const Objects* objects, Ball ball, Run first, Clusters* clusters, bint every_class
 ) noexcept nogil:
-    """Objects begin in the cluster of their class, or in the first. `first` is the largest class."""
+    """Objects begin in their class's cluster, or in cluster 0. `first` is the largest class."""
     cdef Py_ssize_t width = clusters.stride - 1
     cdef const int32_t* labels = column_of(objects, ball, objects.width)
     cdef const int32_t* slots = column_of(objects, ball, 0) + clusters.to_slots
@@ -157,8 +157,9 @@ cdef void start_from_farthest(
     for a in range(objects.n_dense):
         clusters.tallies[a] = sum_of(cells + a * ball.size, ball.size)
         second[a] = cells[a * ball.size + farthest]
-    add_rare(objects, cells + clusters.to_slots, ball.size, ball.size, clusters.tallies, objects.one)
-    add_rare(objects, cells + clusters.to_slots + farthest, ball.size, 1, second, objects.one)
+    cdef const int32_t* slots = cells + clusters.to_slots
+    add_rare(objects, slots, ball.size, ball.size, clusters.tallies, objects.one)
+    add_rare(objects, slots + farthest, ball.size, 1, second, objects.one)
     clusters.k, clusters.tallies[width], second[width] = 2, ball.size, 1
     move_centers(clusters, width)
     memset(second, 0, 8 * clusters.stride)

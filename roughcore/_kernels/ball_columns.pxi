@@ -154,8 +154,16 @@ cdef class Columns:
         return <const double*>address_of(cells)
 
     def fill(self, list fillings):
-        for j, filling in zip(self.gapped, fillings):
-            self.sources[<Py_ssize_t>j].filling = filling
+        cdef Py_ssize_t i
+        for i in range(len(self.gapped)):
+            self.sources[<Py_ssize_t>self.gapped[i]].filling = fillings[i]
+
+    def values(self, Py_ssize_t j):
+        """Numbers with the gaps filled, or codes."""
+        found = np.empty(self.n_rows)
+        cdef double* out = <double*>address_of(found)
+        memmove(out, read(self.sources + j, 0, self.n_rows, out), 8 * self.n_rows)
+        return found
 
     def find_ranges(self, double[:, ::1] ranges, double largest, int n_threads):
         """Each axis's least value and its span. Returns the first column beyond `largest`."""

@@ -6,6 +6,7 @@ cdef enum:
     CACHED_CELLS = 1 << 21
     BLOCKS_AHEAD = 8
     MOST_MOVED_SINGLY = 4
+    CODED_STEPS = 16      # that a coded cell costs, against a dense one in a vector
     SLAB_STEPS = 1 << 28  # between two looks at Ctrl-C
 
 
@@ -188,7 +189,8 @@ cdef int64_t reassign_all(
     cdef Clusters* clusters = &workers.clusters
     cdef Py_ssize_t t, i, last, first = 0, n_tallies = clusters.k * clusters.stride
     cdef Py_ssize_t n_chunks = (<Py_ssize_t>ball.size + CHUNK - 1) // CHUNK
-    cdef int64_t n_moved = 0, steps_each = clusters.k * (objects.width + 1)
+    cdef int64_t n_moved = 0, steps_each = objects.width + 1
+    steps_each = clusters.k * (steps_each + CODED_STEPS * (objects.width - objects.n_dense))
     for t in range(max(team, 1)):
         memset(workers[t].changes, 0, 8 * (n_tallies + 1))
     if not team:

@@ -84,11 +84,12 @@ cdef void divide(const Leaves* leaves, Py_ssize_t start, Py_ssize_t stop) noexce
 
 cdef int divide_as_team(const Leaves* leaves, int n_threads, bint is_heard) except -1 nogil:
     cdef Py_ssize_t bounds[N_PARTS + 1]
-    cdef Py_ssize_t i, step = N_PARTS // 2
+    cdef Py_ssize_t i, at, step = N_PARTS // 2
     bounds[0], bounds[N_PARTS] = 0, leaves.n
     while step:
         for i in prange(N_PARTS // (2 * step), num_threads=n_threads, schedule="dynamic"):
-            bounds[(2 * i + 1) * step] = halve(leaves, bounds[2 * i * step], bounds[2 * (i + 1) * step])
+            at = (2 * i + 1) * step
+            bounds[at] = halve(leaves, bounds[at - step], bounds[at + step])
         step //= 2
         if is_heard:
             check_signals()

@@ -8,8 +8,7 @@ cdef enum:
 cdef class Predictor:
     """Finds the nearest ball of each row, after scaling it as (value - low) / divisor.
 
-    `rare` is None, or four arrays: for each axis its column in `centers`, or -1; where the balls
-    that have it start in the last two; those balls; and their coordinates.
+    `rare` is None, or the `RareLevels` that `centers` has as lengths.
     """
 
     cdef Columns rows
@@ -31,6 +30,8 @@ cdef class Predictor:
         self.rows, self.kept_alive, self.slab = rows, [rare], BLOCK
         self.lows, self.divisors = rows.as_doubles(lows), rows.as_doubles(divisors)
         self.shapes = Shapes(rows.as_doubles(centers), rows.as_doubles(radii), n_balls, width)
+        if rare is None and centers.shape != (n_balls, rows.n_axes):
+            raise ValueError("the centers do not match the radii and the axes")
         if rare is not None:
             self.places = <Py_ssize_t*>address_of(rare[0])
             self.starts = <Py_ssize_t*>address_of(rare[1])

@@ -115,7 +115,7 @@ cdef void descend(Boxes boxes, Py_ssize_t level, Py_ssize_t block, Packet* packe
     cdef float gaps[BLOCK]
     cdef int32_t keys[BLOCK]
     cdef const Tier* tier = boxes.tiers + level
-    cdef Py_ssize_t at = block * boxes.n_fields * BLOCK, first = tier.starts[block]
+    cdef Py_ssize_t box, at = block * boxes.n_fields * BLOCK, first = tier.starts[block]
     cdef int32_t lane, key, bits, n = tier.starts[block + 1] - first
     boxes.find_gaps(level, block, packet.middle, gaps)
     cdef uint32_t near = objects_in(n) & ~floats_above(gaps, packet.reach)
@@ -134,7 +134,8 @@ cdef void descend(Boxes boxes, Py_ssize_t level, Py_ssize_t block, Packet* packe
         lane = key & (BLOCK - 1)
         keys[lane] = INT32_MAX
         near &= ~(<uint32_t>1 << lane)
-        if is_of_use(packet, tier.lows + at + lane, tier.highs + at + lane, boxes.width, boxes.shrink):
+        box = at + lane
+        if is_of_use(packet, tier.lows + box, tier.highs + box, boxes.width, boxes.shrink):
             descend(boxes, level - 1, first + lane, packet)
             near &= ~floats_above(gaps, packet.reach)
 

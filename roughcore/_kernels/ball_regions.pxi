@@ -55,7 +55,7 @@ cdef bint hold(void* asker, const int32_t* rows, uint32_t lanes, const float* ga
 
 @cython.final
 cdef class Region:
-    """`members` and `found` are masks of rows. Without `by_radius`, balls hold their own rows."""
+    """`members` and `found` are masks of rows. None stands for all rows."""
 
     cdef Cells grid
     cdef Boxes boxes
@@ -70,8 +70,11 @@ cdef class Region:
         self.members = <uint8_t*>(NULL if members is None else address_of(members))
         self.found = <uint8_t*>address_of(found)
 
-    cdef int index_rows(self, const Objects* objects, Order order, double purity, int n_threads) except -1:
-        cdef Py_ssize_t t, n = self.grid.n_rows, width = order.width, n_classes = self.grid.n_classes
+    cdef int index_rows(
+        self, const Objects* objects, Order order, double purity, int n_threads
+    ) except -1:
+        cdef Py_ssize_t t, n = self.grid.n_rows, n_classes = self.grid.n_classes
+        cdef Py_ssize_t width = order.width
         cdef Census* census
         self.censuses = <Census*>allocate(self.kept_alive, n_threads * sizeof(Census))
         for t in range(n_threads):

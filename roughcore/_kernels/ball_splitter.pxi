@@ -4,6 +4,7 @@ cdef enum:
     TEAM_CELLS = 1 << 15     # a ball with fewer is not worth sharing
     LONE_CELLS = 1 << 21     # a ball with more would keep one thread from Ctrl-C
     ROUND_STEPS = 1 << 28
+    LONE_STEPS = 1 << 30
     MOST_SORTED = 1024       # waiting balls; more come out even in any order
 
 cdef enum:  # the splitter's buffers, before each thread's waiting balls
@@ -16,7 +17,7 @@ cdef int larger_first(const void* first, const void* second) noexcept nogil:
 
 @cython.final
 cdef class Splitter:
-    """Has room for `most_columns` and `most_axes`. With no `report`, it is one thread among others."""
+    """With no `report`, it is one thread among others."""
 
     cdef Cells grid
     cdef Order order
@@ -31,7 +32,7 @@ cdef class Splitter:
     cdef list kept_alive
     cdef object report
     cdef double purity, min_radius
-    cdef Py_ssize_t n_rows, n_balls, min_size, most_clusters, max_iter
+    cdef Py_ssize_t n_rows, n_balls, n_steps, min_size, most_clusters, max_iter
     cdef Py_ssize_t most_lost  # rows outside pure balls of two or more, before it gives up
     cdef bint every_class, greatest_radius
     cdef int n_threads
@@ -94,7 +95,8 @@ cdef class Splitter:
             for t in prange(self.n_threads, num_threads=self.n_threads, schedule="static"):
                 self.load_share(whole, t)
         for t in range(self.n_threads):
-            self.workers[t].waiting.size, self.workers[t].n_lost = 0, 0
+            self.workers[t].waiting.size, self.workers[t].n_lost, self.workers[t].work = 0, 0, 0
+        self.n_steps = 0
         push(self.workers.waiting, whole)
         return 0
 
@@ -166,6 +168,7 @@ cdef class Splitter:
             check_buffer(self.workers[t].waiting)
         queue[0], n_bytes = <Ball*>room_in(self.lists.items + QUEUE, n_bytes), 0
         for t in range(self.n_threads):
+            self.n_steps += self.workers[t].work
             waiting, self.workers[t].work = self.workers[t].waiting, 0
             if waiting.size:
                 memcpy(<char*>queue[0] + n_bytes, waiting.data, waiting.size)
@@ -188,7 +191,7 @@ cdef class Splitter:
         cdef bint any_large
         if self.n_threads > 1:
             large = min(large, max(TEAM_CELLS // cells_each, self.n_rows // (2 * self.n_threads)))
-        while n and self.n_lost() <= self.most_lost:
+        while n and not self.gives_up():
             any_large = False
             for i in range(n):
                 any_large |= queue[i].size > large
@@ -228,32 +231,51 @@ cdef class Splitter:
 
     cdef int queue_crowded(self) except -1 nogil:
         """The balls that may be split and overlap one of another label."""
-        cdef Py_ssize_t i, stop, start = 0, n = self.n_balls, width = self.objects.width
+        cdef Py_ssize_t i, stop, start = 0, n = self.n_balls, n_asking = 0
         cdef Ball* balls = self.balls
         cdef int team = self.n_threads
-        self.overlaps.index(
-            &self.objects, balls, n, self.greatest_radius, self.workers, team, self.report is not None
-        )
+        self.overlaps.measure_all(&self.objects, balls, n, self.greatest_radius, self.workers, team)
+        for i in range(n):
+            if balls[i].size >= self.min_size and self.overlaps.radii[i] > self.min_radius:
+                balls[i].is_crowded, n_asking = True, n_asking + 1
+        self.overlaps.prepare(n_asking, team, self.report is not None)
+        cdef Py_ssize_t steps_each = n * self.overlaps.width // 8 + 1
         while start < n:
-            stop = min(start + team + <Py_ssize_t>ROUND_STEPS * 8 // (n * (width + 1)), n)
-            for i in prange(start, stop, num_threads=team, schedule="guided"):
-                balls[i].is_crowded = (
-                    balls[i].size >= self.min_size and self.overlaps.radii[i] > self.min_radius
-                    and self.overlaps.is_crowded(i, &self.workers[threadid()].center, threadid())
-                )
+            stop = min(start + team + ROUND_STEPS // steps_each, n)
+            if team == 1:
+                for i in range(start, stop):
+                    self.check_crowded(i, 0)
+            else:
+                for i in prange(start, stop, num_threads=team, schedule="guided"):
+                    self.check_crowded(i, threadid())
             start = stop
             self.tell("balls checked for overlaps", stop, n)
         for i in range(n):
             if balls[i].is_crowded:
                 push(self.workers.waiting, balls[i])
+        self.n_steps += self.n_rows * self.objects.width + n_asking * steps_each
         return 0
+
+    cdef inline void check_crowded(self, Py_ssize_t i, int thread) noexcept nogil:
+        cdef Center* center = &self.workers[thread].center
+        if self.balls[i].is_crowded:
+            self.balls[i].is_crowded = self.overlaps.is_crowded(i, center, thread)
+
+    cdef inline bint is_too_long(self) noexcept nogil:
+        """For one thread among others, which may not hear Ctrl-C."""
+        return self.report is None and self.n_steps > LONE_STEPS
+
+    cdef inline bint gives_up(self) noexcept nogil:
+        return self.n_lost() > self.most_lost or self.is_too_long()
 
     cdef int generate(self) except -1 nogil:
         """Returns whether it finished. Splitting for overlaps wins no lost row back."""
         cdef Py_ssize_t n_before = 0
+        if self.overlaps is not None:
+            self.overlaps.n_rounds = 0
         while True:
             self.settle_all()
-            if self.n_lost() > self.most_lost:
+            if self.gives_up():
                 return False
             self.list_balls()
             if self.overlaps is None or self.n_balls == n_before:

@@ -143,14 +143,10 @@ cdef class Surfaces:
         probe.slack = slack_at(square, self.shapes.width)
         return probe
 
-    cdef bint overlaps(self, Rival* rival, Sharers* sharers, int thread) noexcept nogil:
+    cdef bint overlaps(self, Rival* rival, int thread) noexcept nogil:
         """Whether a ball of another label comes within reach of the point."""
-        cdef bint is_met = False
-        while sharers.n:
-            if take_gap(sharers, &self.shapes, rival.point, 1) < rival.reach:
-                is_met |= rival.labels[sharers.balls[sharers.n]] != rival.label
         cdef Probe probe = self.probe_at(rival.point, 1, thread)
-        return is_met or self.boxes.search(
+        return self.boxes.search(
             self.boxes.top, 0, &probe, rival.reach * self.per_unit, is_overlap, rival
         )
 

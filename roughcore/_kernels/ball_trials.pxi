@@ -6,6 +6,7 @@ cdef class Trials:
 
     A trial counts the rows in pure balls of two or more, and those that have their ball's label.
     It gives up, with counts of -1, once the first cannot reach `least` or that of an earlier trial.
+    Counts of -2 mean that it took too long to share the threads with others, and needs `as_given`.
     """
 
     cdef list kept_alive
@@ -40,7 +41,7 @@ cdef class Trials:
         cdef bint apart = self.n_cells < LONE_CELLS and (
             candidates.shape[0] >= 4 * n_threads or self.n_cells < 4 * TEAM_CELLS
         ) and candidates.shape[0] > 1
-        self.n_splitters = threads_for(self.n_cells * candidates.shape[0], n_threads if apart else 1)
+        self.n_splitters = threads_for(self.n_cells * len(candidates), n_threads) if apart else 1
         self.splitters = <PyObject**>allocate(self.kept_alive, 8 * self.n_splitters)
         for i in range(self.n_splitters):
             splitter = Splitter(
@@ -62,13 +63,14 @@ cdef class Trials:
                 i -= 1
             trial[i] = candidate
         splitter.load(trial, n)
-        counts[0] = counts[1] = -1
-        if splitter.generate():
+        if not splitter.generate():
+            counts[0] = counts[1] = -1 - splitter.is_too_long()
+        else:
             for i in range(splitter.n_balls):
                 n_agreeing += largest_class(&splitter.objects, splitter.balls[i], -1).size
             splitter.most_lost = splitter.n_lost()
             counts[0], counts[1] = splitter.n_rows - splitter.most_lost, n_agreeing
-        return 0
+        return check_signals() if splitter.n_steps > ROUND_STEPS // 16 else 0
 
     def as_given(self):
         cdef Py_ssize_t counts[2]
@@ -78,13 +80,13 @@ cdef class Trials:
 
     def with_each(self, const Py_ssize_t[::1] candidates, Py_ssize_t[:, ::1] counts):
         cdef Py_ssize_t i, n = candidates.shape[0]
-        cdef Py_ssize_t chunk = 1 + n // (64 * self.n_splitters)
+        cdef Py_ssize_t team = self.n_splitters, chunk = 1 + n // (64 * team)
         with nogil:
-            if self.n_splitters == 1:  # a team inside a parallel loop would start threads anew
+            if team == 1:  # a team inside a parallel loop would start threads anew
                 for i in range(n):
                     self.count(<Splitter>self.splitters[0], 0, candidates[i], &counts[i, 0])
             else:
-                for i in prange(n, num_threads=self.n_splitters, schedule="dynamic", chunksize=chunk):
+                for i in prange(n, num_threads=team, schedule="dynamic", chunksize=chunk):
                     self.count(
                         <Splitter>self.splitters[threadid()], threadid(), candidates[i],
                         &counts[i, 0],

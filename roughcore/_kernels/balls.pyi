@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 from roughcore._common.progress import Report
@@ -11,6 +10,7 @@ class Columns:
     n_axes: int
     def __init__(self, columns: list[Any], n_rows: int) -> None: ...
     def fill(self, fillings: list[float]) -> None: ...
+    def values(self, j: int) -> Array: ...
     def find_ranges(self, ranges: Array, largest: float, n_threads: int) -> int | None: ...
 
 class Cells:
@@ -19,7 +19,12 @@ class Cells:
     n_classes: int
     n_dense: int
     n_coded: int
-    def __init__(self, columns: Columns, decision: Any, few_levels: int, rare_size: int) -> None: ...
+    one: int
+    per_unit: float
+    def __init__(
+        self, columns: Columns, decision: Any, few_levels: int, rare_size: int
+    ) -> None: ...
+    def list_places(self) -> Array: ...
     def place(self, lows: Array, divisors: Array, per_unit: float, n_threads: int) -> None: ...
 
 class Predictor:
@@ -51,7 +56,7 @@ class Trials:
     def with_each(self, candidates: Array, counts: Array) -> None: ...
 
 def describe(
-    grid: Cells, settings: Any, n_threads: int, report: Report, origin: Array, check_centers: Callable[[int], None]
+    grid: Cells, settings: Any, n_threads: int, report: Report, origin: Array
 ) -> tuple[Array, Array, Array, Array, Array, Array]: ...
 def lower_region(
     grid: Cells,

@@ -15,7 +15,7 @@ from libc.stdint cimport (
     INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
 )
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from roughcore._kernels.hashing cimport scramble
 from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
@@ -54,19 +54,15 @@ cdef Splitter over_all(Cells grid, settings, int n_threads, report):
     return splitter
 
 
-def describe(Cells grid, settings, int n_threads, report, origin, check_centers):
-    """The balls' centers, radii, sizes, purities and labels, and each row's ball.
-
-    `check_centers` may refuse their number.
-    """
+def describe(Cells grid, settings, int n_threads, report, origin):
+    """The balls' dense centers, radii, sizes, purities and labels, and each row's ball."""
     cdef Splitter splitter = over_all(grid, settings, n_threads, report)
     with nogil:
         splitter.generate()
     cdef const Objects* objects = &splitter.objects
-    cdef Py_ssize_t i, j, axis, n = splitter.n_balls, width = grid.n_axes
-    check_centers(n)
+    cdef Py_ssize_t i, j, column, n = splitter.n_balls, width = grid.n_dense
     found = (
-        np.zeros((n, width)), np.empty(n), np.empty(n, np.intp), np.empty(n), np.empty(n, np.intp),
+        np.empty((n, width)), np.empty(n), np.empty(n, np.intp), np.empty(n), np.empty(n, np.intp),
         np.empty(grid.n_rows, np.intp),
     )
     cdef double* centers = <double*>address_of(found[0])
@@ -76,7 +72,6 @@ def describe(Cells grid, settings, int n_threads, report, origin, check_centers)
     cdef Py_ssize_t* labels = <Py_ssize_t*>address_of(found[4])
     cdef Py_ssize_t* ball_of = <Py_ssize_t*>address_of(found[5])
     cdef const double* lows = <const double*>address_of(origin)
-    cdef const int32_t* rare
     cdef const int32_t* rows
     cdef Center* center
     cdef Ball ball
@@ -85,18 +80,11 @@ def describe(Cells grid, settings, int n_threads, report, origin, check_centers)
     for i in prange(n, nogil=True, num_threads=team, schedule="dynamic", chunksize=chunk):
         ball, center = splitter.balls[i], &splitter.workers[threadid()].center
         radii[i] = find_radius(objects, ball, splitter.greatest_radius, center) / grid.per_unit
-        for j in range(objects.n_dense):
-            axis = grid.axes[splitter.order.columns[j]]
-            centers[i * width + axis] = center.dense[j] / grid.per_unit + lows[axis]
-        count_rare(objects, ball, center)
-        rare = column_of(objects, ball, objects.n_dense)
-        for j in range(grid.n_coded * ball.size):
-            if rare[j] >= 0:
-                centers[i * width + rare[j]] = (
-                    <double>(objects.one * center.counts[rare[j]]) / ball.size / grid.per_unit
-                )
-        forget_rare(objects, ball, center.counts)
-        largest, rows = largest_class(objects, ball, -1), column_of(objects, ball, objects.width + 1)
+        for j in range(width):
+            column = splitter.order.columns[j]
+            centers[i * width + column] = center.dense[j] / grid.per_unit + lows[grid.axes[column]]
+        largest = largest_class(objects, ball, -1)
+        rows = column_of(objects, ball, objects.width + 1)
         sizes[i], purities[i] = ball.size, <double>largest.size / ball.size
         labels[i] = splitter.order.class_at(label_of(objects, ball, largest))
         for j in range(ball.size):

@@ -92,3 +92,16 @@ class Embedding:
             )
         self.fill_and_measure(columns, n_threads)
         return columns
+
+    def project(self, rows: Any, directions: Array) -> Array:
+        """The rows' coordinates times a matrix that has a row for each axis."""
+        columns, axis = self.match(rows, 1), 0
+        found = np.zeros((columns.n_rows, directions.shape[1]))
+        for attribute, levels in enumerate(self.levels):
+            values = columns.values(attribute)[:, None]
+            if levels is None:
+                found += (values - self.lows[axis]) / self.divisors[axis] * directions[axis]
+            else:
+                found += (values >= 0) * directions[axis + values[:, 0].astype(np.intp)]
+            axis += 1 if levels is None else len(levels)
+        return found

@@ -1,6 +1,7 @@
 """The balls of a table, and the two uses of them: prediction and sampling."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -14,7 +15,7 @@ from roughcore._common.wording import counted
 from roughcore._kernels.balls import Predictor, describe, sample_rows
 from roughcore.balls.embedding import Embedding
 from roughcore.balls.grid import check_room, make_grid
-from roughcore.balls.rare_levels import set_apart
+from roughcore.balls.rare_levels import RareLevels
 from roughcore.balls.settings import Splitting, check_settings
 from roughcore.table import DecisionTable
 
@@ -39,7 +40,7 @@ class GranularBalls:
         The settings, with whatever was chosen automatically.
     """
 
-    centers: Array
+    _centers: Array  # without the rare levels
     radii: Array
     sizes: Array
     purities: Array
@@ -47,6 +48,15 @@ class GranularBalls:
     assignment: Array
     parameters: dict[str, Any]
     _embedding: Embedding
+    _rare: RareLevels | None = None
+
+    @cached_property
+    def centers(self) -> Array:
+        if self._rare is None:
+            return self._centers
+        n_axes = len(self._rare.places)
+        check_room(8 * len(self) * n_axes, f"the centers of {len(self):,} balls", n_axes)
+        return self._rare.spread(self._centers)
 
     @property
     def axes(self) -> list[Name]:
@@ -66,9 +76,8 @@ class GranularBalls:
         found = np.empty(columns.n_rows, np.intp)
         if not len(found):
             return found
-        if self.centers.shape != (len(self.radii), columns.n_axes) or not len(self.radii):
-            raise ValueError("there must be a center for each radius, on the axes of `axes`")
-        centers, rare = set_apart(self.centers, embedding.levels, columns.nominal)
+        rare = self._rare
+        centers = self.centers if rare is None else rare.as_lengths(self._centers)
         predictor = Predictor(
             columns, embedding.lows, embedding.divisors, centers, self.radii, rare, threads
         )
@@ -156,16 +165,15 @@ def granular_balls(
     settings = check_settings(table, purity, min_size, scale, splitting)
     threads = resolve_threads(n_threads)
     cells, embedding, origin = make_grid(table, attributes, settings, threads)
-
-    def check_centers(n_balls: int) -> None:
-        check_room(8 * n_balls * cells.n_axes, f"the centers of {n_balls:,} balls", cells.n_axes)
-
     with reporting(progress) as report:
         centers, radii, sizes, purities, labels, assignment = describe(
-            cells, settings, threads, report, origin, check_centers
+            cells, settings, threads, report, origin
         )
+    rare = RareLevels.of(cells, embedding, assignment, sizes) if cells.n_coded else None
     labels, parameters = table.classes[labels], settings._asdict()
-    return GranularBalls(centers, radii, sizes, purities, labels, assignment, parameters, embedding)
+    return GranularBalls(
+        centers, radii, sizes, purities, labels, assignment, parameters, embedding, rare
+    )
 
 
 def sample(

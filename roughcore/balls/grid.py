@@ -26,7 +26,9 @@ class Grid(NamedTuple):
     origin: Array  # in the embedding's units
 
 
-def make_grid(table: DecisionTable, attributes: Attributes, settings: Settings, n_threads: int) -> Grid:
+def make_grid(
+    table: DecisionTable, attributes: Attributes, settings: Settings, n_threads: int
+) -> Grid:
     table_attributes = table.attributes
     table = table if attributes is None else table.select(attributes)
     columns = Columns(table._columns, table.n_rows)

@@ -1,45 +1,52 @@
-"""Levels that few rows or balls have, which are listed in place of an axis full of zeros."""
+"""Levels that few rows have, which are listed in place of an axis full of zeros."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcore._common.types import Array
+from roughcore._kernels.balls import Cells
+from roughcore.balls.embedding import Embedding
 
 FEW_LEVELS = 32
 """An attribute with no more has no rare ones."""
 
-CELLS_PER_SLAB = 2**20
+
+def rare_size(n_rows: int) -> int:
+    """An axis costs a step for each row, and a list one for each pair of the rows in it."""
+    return 4 * math.isqrt(n_rows)
 
 
-def rare_size(n_items: int) -> int:
-    """An axis costs a step for each item, and a list one for each pair of the items in it."""
-    return 4 * math.isqrt(n_items)
+class RareLevels(NamedTuple):
+    """The centers' coordinates on rare levels, where they are not 0."""
 
+    places: Array  # for each axis, its column among the other coordinates, or -1
+    starts: Array  # for each axis, in the next two
+    balls: Array
+    coordinates: Array
 
-def set_apart(
-    centers: Array, levels: list[list[Any] | None], nominal: list[int]
-) -> tuple[Array, tuple[Array, Array, Array, Array] | None]:
-    """The centers and their rare levels, as the kernel's `Predictor` takes them."""
-    if all(len(levels[attribute] or ()) <= FEW_LEVELS for attribute in nominal):
-        return centers, None
-    n_levels = np.array([len(some or ()) for some in levels])
-    is_rare = (n_levels > FEW_LEVELS).repeat(np.maximum(n_levels, 1))
-    n_balls, n_axes = centers.shape
-    step = max(CELLS_PER_SLAB // n_axes, 1)
-    found = [
-        start * n_axes + np.flatnonzero((centers[start : start + step] != 0) & is_rare)
-        for start in range(0, n_balls, step)
-    ]
-    balls, axes = np.divmod(np.concatenate(found), n_axes)
-    counts = np.bincount(axes, minlength=n_axes)
-    is_rare &= counts <= rare_size(n_balls)
-    listed = np.flatnonzero(is_rare[axes])
-    listed = listed[axes[listed].argsort(kind="stable")]
-    balls, weights = balls[listed], centers[balls[listed], axes[listed]]
-    lengths = np.sqrt(np.bincount(balls, weights**2, n_balls))
-    places = np.where(is_rare, -1, (~is_rare).cumsum() - 1)
-    starts = np.append(0, (counts * is_rare).cumsum())
-    dense = np.column_stack([centers[:, ~is_rare], lengths, np.zeros(n_balls)])
-    return dense, (places, starts, balls, weights)
+    @classmethod
+    def of(cls, cells: Cells, embedding: Embedding, ball_of: Array, sizes: Array) -> "RareLevels":
+        places, n_balls, pairs, first_axis = cells.list_places(), len(sizes), [], 0
+        for column, levels in zip(embedding.columns, embedding.levels, strict=True):
+            if levels is not None and len(levels) > FEW_LEVELS:
+                axes = column.data.astype(np.intp) + first_axis
+                pairs.append((axes * n_balls + ball_of)[places[axes] < 0])
+            first_axis += 1 if levels is None else len(levels)
+        distinct, counts = np.unique(np.concatenate(pairs), return_counts=True)
+        axes, balls = np.divmod(distinct, n_balls)
+        starts = np.append(0, np.bincount(axes, minlength=len(places)).cumsum())
+        return cls(places, starts, balls, cells.one * counts / sizes[balls] / cells.per_unit)
+
+    def spread(self, others: Array) -> Array:
+        """Whole centers."""
+        centers, axes = np.zeros((len(others), len(self.places))), np.arange(len(self.places))
+        centers[:, self.places >= 0] = others
+        centers[self.balls, axes.repeat(np.diff(self.starts))] = self.coordinates
+        return centers
+
+    def as_lengths(self, others: Array) -> Array:
+        """With the two last axes that the kernel's search takes in place of the rare levels."""
+        lengths = np.sqrt(np.bincount(self.balls, self.coordinates**2, len(others)))
+        return np.column_stack([others, lengths, np.zeros(len(others))])

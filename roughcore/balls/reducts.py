@@ -17,6 +17,8 @@ from roughcore.balls.grid import make_grid
 from roughcore.balls.settings import Settings, Splitting, check_settings
 from roughcore.table import DecisionTable
 
+TOO_LONG = -2
+
 STEPS_PER_CELL = 128
 """Of a trial: its levels of splits times their iterations."""
 
@@ -52,6 +54,8 @@ class _PureBalls:
         steps = STEPS_PER_CELL * trials.n_cells
         for start, stop in rounds(len(candidates), steps, self._report, "attributes tried"):
             trials.with_each(candidates[start:stop], counts[start:stop])
+        for at in np.flatnonzero(counts[:, 0] == TOO_LONG).tolist():
+            counts[at] = self._counts([*attributes, int(candidates[at])], 0)
         best = np.lexsort(-counts.T[::-1])[0]
         self._known[tuple(sorted([*attributes, int(candidates[best])]))] = (*counts[best].tolist(),)
         return -counts.T

@@ -44,7 +44,7 @@ def balls(
     if table is not None:
         check_table(table)
         rows = np.random.default_rng(0).permutation(table.n_rows)[:MAX_POINTS]
-        points, classes = result._embedding.coordinates(table)[rows] @ plane, table.y[rows]
+        points, classes = result._embedding.project(table, plane)[rows], table.y[rows]
     ax = canvas.axes(ax, 5.4 if titles[1] else 2.2)
     from matplotlib.colors import to_rgba
     from matplotlib.lines import Line2D
