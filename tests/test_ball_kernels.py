@@ -61,10 +61,25 @@ def test_rare_levels_of_many_rows_act_as_axes(rng, options, remove_overlaps):
 
     found, nearest, region = answers()
     with mock.patch.object(rare_levels, "FEW_LEVELS", 100):
-        dense, dense_nearest, dense_region = answers()
+        dense, _, dense_region = answers()
     assert_same_balls(found, dense)
     assert np.array_equal(region, dense_region)
-    assert np.mean(nearest == dense_nearest) > 0.98  # rounding settles exact ties
+    points = found._embedding.project(new, np.eye(len(found.axes)))
+    gaps = cdist(points, dense.centers) - dense.radii
+    assert np.allclose(gaps[np.arange(len(new)), nearest], gaps.min(axis=1), rtol=0, atol=1e-7)
+
+
+@settings(max_examples=15)
+@given(generators(), OPTIONS)
+def test_the_order_and_coding_of_rare_levels_change_nothing(rng, options):
+    n = 400
+    X, y = np.c_[rng.permutation(n) % 80, rng.integers(0, 60, n)], rng.permutation(n) % 2
+    order, codes = rng.permutation(n), rng.permutation(80)
+    first = balls.granular_balls(rc.DecisionTable(X, y, nominal=[0]), **options)
+    X[:, 0] = codes[X[:, 0]]
+    second = balls.granular_balls(rc.DecisionTable(X[order], y[order], nominal=[0]), **options)
+    assert np.array_equal(first.assignment[order], second.assignment)
+    assert np.array_equal(first.radii, second.radii)
 
 
 def test_a_column_of_names_needs_no_axes(monkeypatch):
@@ -125,6 +140,14 @@ def test_reducts_of_wide_tables(rng, is_nominal, remove_overlaps, n_threads):
     table = rc.DecisionTable(X, y, nominal="all" if is_nominal else None)
     fast, slow = both("reduct", table, remove_overlaps=remove_overlaps, n_threads=n_threads)
     assert fast.order == slow.order
+
+
+def test_a_trial_too_long_for_one_thread_is_made_again():
+    """k-means parts these symbols one at a time. Only they put rows in pure balls."""
+    symbols, y = np.arange(12_000) // 2, np.arange(12_000) % 2
+    symbols[:6], y[:6] = [-1, -1, -1, -2, -2, -2], [0, 0, 0, 1, 1, 1]
+    table = rc.DecisionTable(np.c_[0 * y, symbols], y, nominal=[0, 1])
+    assert balls.reduct(table, min_size=2).order == ["x1"]
 
 
 def test_threads_share_the_trials_of_a_wide_table():

@@ -20,6 +20,7 @@ cdef struct Tier:  # the items, or the boxes around the blocks of the tier below
 cdef struct Probe:
     float* point
     double slack  # no gap is more than this below its rough figure
+    int64_t work
 
 
 # Gets a block's items, the lanes that may be in reach, and their gaps. True ends the search.
@@ -152,13 +153,14 @@ cdef class Boxes:
             gaps[lane] = totals[lane]
 
     cdef bint search(
-        self, Py_ssize_t level, Py_ssize_t block, const Probe* probe, double reach, Meeting meet,
+        self, Py_ssize_t level, Py_ssize_t block, Probe* probe, double reach, Meeting meet,
         void* asker,
     ) noexcept nogil:
         """Meet all items whose gap may be `reach` or less, until that returns True."""
         cdef float gaps[BLOCK]
         cdef Py_ssize_t first = self.tiers[level].starts[block]
         self.find_gaps(level, block, probe.point, gaps)
+        probe.work += BLOCK * self.n_fields
         cdef uint32_t near = objects_in(self.tiers[level].starts[block + 1] - first)
         near &= ~floats_above(gaps, reach + probe.slack)
         if not level:

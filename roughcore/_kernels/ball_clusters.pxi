@@ -14,7 +14,7 @@ cdef struct Clusters:
     double* planes     # [cluster]: the way from center 0, then the midpoint's place along it
     double tie
     int32_t* of_object
-    Py_ssize_t to_slots  # from a coded cell to its axis among the clusters', or -1
+    int32_t* slots     # in the shape of the ball: each coded cell's axis here, or -1
     # Two clusters on dense columns take a bit for each object instead, and try single precision.
     bint is_pair
     uint32_t* in_second
@@ -75,14 +75,15 @@ cdef void number_slots(
     const Objects* objects, Ball ball, Clusters* clusters, int32_t* slot_of
 ) noexcept nogil:
     """They go where the ball's children will be."""
-    cdef int32_t* axes = column_of(objects, ball, objects.n_dense)
+    cdef const int32_t* axes = column_of(objects, ball, objects.n_dense)
     cdef Py_ssize_t i, n_axes = objects.n_dense
-    clusters.to_slots = objects.sides[1 - ball.side] - objects.sides[ball.side]
+    clusters.slots = column_of(objects, Ball(ball.start, ball.size, 1 - ball.side, False), 0)
+    cdef int32_t* slots = clusters.slots + objects.n_dense * ball.size
     for i in range((objects.width - objects.n_dense) * ball.size):
         if axes[i] >= 0 and not slot_of[axes[i]]:
             n_axes += 1
             slot_of[axes[i]] = n_axes
-        axes[i + clusters.to_slots] = slot_of[axes[i]] - 1 if axes[i] >= 0 else -1
+        slots[i] = slot_of[axes[i]] - 1 if axes[i] >= 0 else -1
     forget_rare(objects, ball, slot_of)
     clusters.stride = n_axes + 1
 
@@ -105,7 +106,6 @@ cdef void start_from_classes(
     """Objects begin in their class's cluster, or in cluster 0. `first` is the largest class."""
     cdef Py_ssize_t width = clusters.stride - 1
     cdef const int32_t* labels = column_of(objects, ball, objects.width)
-    cdef const int32_t* slots = column_of(objects, ball, 0) + clusters.to_slots
     cdef Run second = largest_class(objects, ball, first.start)
     cdef Py_ssize_t a, i, c, stop, start = 0
     cdef int64_t* tally
@@ -129,7 +129,7 @@ cdef void start_from_classes(
                 center[a] = <double>total / (stop - start)
         for a in range(objects.n_dense, width if is_start else 0):
             center[a] = tally[a]  # of the classes before
-        add_rare(objects, slots + start, ball.size, stop - start, tally, objects.one)
+        add_rare(objects, clusters.slots + start, ball.size, stop - start, tally, objects.one)
         for a in range(objects.n_dense, width if is_start else 0):
             center[a] = (tally[a] - center[a]) / (stop - start)
         tally[width] += stop - start
@@ -145,11 +145,10 @@ cdef void start_from_farthest(
     cdef Clusters* clusters = &worker.clusters
     cdef Py_ssize_t a, i, farthest = -1, width = clusters.stride - 1
     cdef const int32_t* cells = column_of(objects, ball, 0)
-    cdef const int32_t* rows = column_of(objects, ball, objects.width + 1)
     cdef double far = (1 - 1e-6) * find_squares(objects, ball, &worker.center)
     for i in range(ball.size):
         if objects.squares[ball.start + i] >= far:
-            if farthest < 0 or order.comes_after(rows[i], rows[farthest]):
+            if farthest < 0 or order.comes_after(objects, ball, i, farthest):
                 farthest = i
     cdef int64_t* second = clusters.tallies + clusters.stride
     memset(clusters.tallies, 0, 16 * clusters.stride)
@@ -157,9 +156,8 @@ cdef void start_from_farthest(
     for a in range(objects.n_dense):
         clusters.tallies[a] = sum_of(cells + a * ball.size, ball.size)
         second[a] = cells[a * ball.size + farthest]
-    cdef const int32_t* slots = cells + clusters.to_slots
-    add_rare(objects, slots, ball.size, ball.size, clusters.tallies, objects.one)
-    add_rare(objects, slots + farthest, ball.size, 1, second, objects.one)
+    add_rare(objects, clusters.slots, ball.size, ball.size, clusters.tallies, objects.one)
+    add_rare(objects, clusters.slots + farthest, ball.size, 1, second, objects.one)
     clusters.k, clusters.tallies[width], second[width] = 2, ball.size, 1
     move_centers(clusters, width)
     memset(second, 0, 8 * clusters.stride)

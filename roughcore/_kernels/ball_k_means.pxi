@@ -11,13 +11,14 @@ cdef enum:
 
 
 cdef inline void find_gains(
-    const Objects* objects, const int32_t* cells, Py_ssize_t step, Py_ssize_t n,
-    const Clusters* clusters, Py_ssize_t c, double* gains,
+    const Objects* objects, Ball ball, Py_ssize_t start, const Clusters* clusters, Py_ssize_t c,
+    double* gains,
 ) noexcept nogil:
-    """For a block of n: half of what the squared distance falls by, against the first center."""
+    """For a block: half of what the squared distance falls by, against the first center."""
+    cdef const int32_t* cells = column_of(objects, ball, 0) + start
     cdef const double* plane = clusters.planes + c * clusters.stride
     cdef double totals[BLOCK]
-    cdef Py_ssize_t a, lane, slot
+    cdef Py_ssize_t a, lane, slot, step = ball.size
     for lane in range(BLOCK):
         totals[lane] = -plane[clusters.stride - 1]
     for a in range(objects.n_dense):
@@ -26,15 +27,14 @@ cdef inline void find_gains(
     for lane in range(BLOCK):
         gains[lane] = totals[lane]
     for a in range(objects.n_dense, objects.width):
-        for lane in range(min(n, <Py_ssize_t>BLOCK)):
-            slot = cells[clusters.to_slots + a * step + lane]
+        for lane in range(min(step - start, <Py_ssize_t>BLOCK)):
+            slot = clusters.slots[a * step + start + lane]
             if slot >= 0:
                 gains[lane] += plane[slot] * objects.one
 
 
 cdef void choose_clusters(
-    const Objects* objects, const int32_t* cells, Py_ssize_t step, Py_ssize_t n,
-    const Clusters* clusters, int32_t* out,
+    const Objects* objects, Ball ball, Py_ssize_t start, const Clusters* clusters, int32_t* out
 ) noexcept nogil:
     cdef double gains[BLOCK]
     cdef double to_beat[BLOCK]
@@ -45,7 +45,7 @@ cdef void choose_clusters(
     for lane in range(BLOCK):
         best[lane], to_beat[lane] = 0, tie
     for c in range(1, clusters.k):
-        find_gains(objects, cells, step, n, clusters, c, gains)
+        find_gains(objects, ball, start, clusters, c, gains)
         for lane in range(BLOCK):
             best[lane] = c if gains[lane] > to_beat[lane] else best[lane]
             to_beat[lane] = gains[lane] + tie if gains[lane] > to_beat[lane] else to_beat[lane]
@@ -66,8 +66,8 @@ cdef inline void move_object(
 
 cdef void choose_second(
     const Objects* objects,
-    const int32_t* cells,
-    Py_ssize_t step,
+    Ball ball,
+    Py_ssize_t start,
     const Clusters* clusters,
     Py_ssize_t n,
     uint32_t* in_second,
@@ -78,6 +78,8 @@ cdef void choose_second(
     cdef int32_t exact[BLOCK]
     cdef const float* plane = clusters.rough_plane
     cdef Py_ssize_t a, block, lane, width = objects.width, n_blocks = (n + BLOCK - 1) // BLOCK
+    cdef const int32_t* cells = column_of(objects, ball, 0) + start
+    cdef Py_ssize_t step = ball.size
     cdef uint32_t second, real
     for block in range(n_blocks):
         # A large ball comes from main memory, in more streams than the processor follows itself.
@@ -95,7 +97,7 @@ cdef void choose_second(
         real = objects_in(n - block * BLOCK)
         second = real & floats_above(gains + block * BLOCK, clusters.doubt)
         if second != real & floats_above(gains + block * BLOCK, -clusters.doubt):
-            choose_clusters(objects, cells + block * BLOCK, step, BLOCK, clusters, exact)
+            choose_clusters(objects, ball, start + block * BLOCK, clusters, exact)
             second = 0
             for lane in range(BLOCK):
                 second |= <uint32_t>exact[lane] << <int>lane
@@ -114,7 +116,7 @@ cdef void reassign_two(
     cdef Py_ssize_t n_blocks = (n + BLOCK - 1) // BLOCK
     cdef uint32_t moved, side
     cdef int64_t total
-    choose_second(objects, cells, step, clusters, n, new)
+    choose_second(objects, ball, start, clusters, n, new)
     for block in range(n_blocks):
         moved = new[block] ^ old[block]
         if not moved:
@@ -161,13 +163,13 @@ cdef void reassign(
     cdef int64_t* left
     cdef int64_t* joined
     for i in range((n + BLOCK - 1) // BLOCK):
-        choose_clusters(objects, cells + i * BLOCK, step, n - i * BLOCK, clusters, new + i * BLOCK)
+        choose_clusters(objects, ball, start + i * BLOCK, clusters, new + i * BLOCK)
     for i in range(n):
         if new[i] != old[i]:
             left, joined = changes + old[i] * stride, changes + new[i] * stride
             move_object(cells + i, step, objects.n_dense, stride - 1, left, joined)
-            add_rare(objects, cells + clusters.to_slots + i, step, 1, left, -objects.one)
-            add_rare(objects, cells + clusters.to_slots + i, step, 1, joined, objects.one)
+            add_rare(objects, clusters.slots + start + i, step, 1, left, -objects.one)
+            add_rare(objects, clusters.slots + start + i, step, 1, joined, objects.one)
             old[i] = new[i]
             changes[clusters.k * stride] += 1
 

@@ -114,6 +114,7 @@ cdef class Region:
             if axes[i] < 0 or census.last_search[axes[i]] == census.n_searches:
                 continue
             census.last_search[axes[i]] = census.n_searches
+            census.probe.work += CODED_STEPS * objects.width * self.grid.sizes[axes[i]]
             sharers = self.grid.rows + self.grid.starts[axes[i]]
             for j in range(self.grid.sizes[axes[i]]):
                 row = sharers[j]
@@ -148,7 +149,7 @@ cdef class Region:
         cdef Py_ssize_t i, largest = 0
         cdef int32_t label
         census.center, census.size, census.reach, census.n_held = center, ball.size, reach, 0
-        census.n_searches += 1
+        census.n_searches, census.probe.work = census.n_searches + 1, 0
         count_rare(census.objects, ball, center)
         cdef bint is_mixed = self.hold_sharers(census, ball) or self.hold_others(census)
         forget_rare(census.objects, ball, center.counts)
@@ -170,12 +171,12 @@ cdef class Region:
         return largest
 
     cdef bint is_last(
-        self, const Objects* objects, Ball ball, Center* center, double radius,
-        double purity, bint is_pure, int thread,
+        self, const Objects* objects, Ball ball, Worker* worker, double radius, double purity,
+        bint is_pure, int thread,
     ) noexcept nogil:
         """A step of Algorithm 1 of Jiang, Lin, Lin and Kou: keep the ball if it holds pure rows.
 
-        Returns whether it needs no split. `objects.squares` must be those of this center.
+        Returns whether it needs no split. `objects.squares` must be those of the worker's center.
         """
         cdef Census* census = self.censuses + thread
         cdef const int32_t* labels = column_of(objects, ball, objects.width)
@@ -188,7 +189,9 @@ cdef class Region:
                 last -= 1
             if labels[first] != labels[last]:
                 return False
-        if self.take_census(census, ball, center, radius + SLACK) < purity * census.n_held:
+        cdef Py_ssize_t largest = self.take_census(census, ball, &worker.center, radius + SLACK)
+        worker.work += census.probe.work
+        if largest < purity * census.n_held:
             return False
         if census.n_held >= 2:
             self.add_if_inside(census.held, census.n_held)

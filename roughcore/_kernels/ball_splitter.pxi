@@ -17,7 +17,10 @@ cdef int larger_first(const void* first, const void* second) noexcept nogil:
 
 @cython.final
 cdef class Splitter:
-    """With no `report`, it is one thread among others."""
+    """With no `report`, it is one thread among others.
+
+    With `uses_up`, balls overwrite the grid's cells and labels: new memory is slow to come by.
+    """
 
     cdef Cells grid
     cdef Order order
@@ -39,7 +42,7 @@ cdef class Splitter:
 
     def __init__(
         self, Cells grid, Py_ssize_t most_columns, Py_ssize_t most_axes, settings, int n_threads,
-        report,
+        report, bint uses_up,
     ):
         cdef Py_ssize_t t, n = grid.n_rows, n_cells = n * (most_columns + 2)
         cdef Worker* worker
@@ -52,11 +55,13 @@ cdef class Splitter:
         self.n_threads = n_threads = threads_for(n_cells, n_threads)
         self.most_clusters = max(grid.n_classes, 2) if self.every_class else 2
         self.kept_alive, self.lists = [], Buffers(WAITING + n_threads)
-        self.objects.squares = <double*>allocate(self.kept_alive, 16 * n + 8 * n_cells + 8 * BLOCK)
+        self.objects.squares = <double*>allocate(
+            self.kept_alive, 16 * n + (4 if uses_up else 8) * (n_cells + BLOCK)
+        )
         self.cluster_of = <int32_t*>(self.objects.squares + n)
         self.moves = self.cluster_of + n
         self.objects.sides[0] = self.moves + n + BLOCK
-        self.objects.sides[1] = self.objects.sides[0] + n_cells + BLOCK
+        self.objects.sides[1] = grid.cells if uses_up else self.objects.sides[0] + n_cells + BLOCK
         self.workers = <Worker*>allocate(self.kept_alive, n_threads * sizeof(Worker))
         cdef Py_ssize_t room = self.most_clusters * (most_axes + 1) + 1
         for t in range(n_threads):
@@ -119,9 +124,8 @@ cdef class Splitter:
         cdef double radius
         if self.region is not None:
             radius = find_radius(&self.objects, ball, self.greatest_radius, center)
-            worker.work += self.n_rows * self.objects.width // BLOCK  # at worst, a look at all rows
             return not self.region.is_last(
-                &self.objects, ball, center, radius, self.purity, is_pure, worker - self.workers
+                &self.objects, ball, worker, radius, self.purity, is_pure, worker - self.workers
             ) and ball.size >= self.min_size and radius > self.min_radius
         return (
             ball.size >= self.min_size

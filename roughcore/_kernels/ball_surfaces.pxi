@@ -133,7 +133,7 @@ cdef class Surfaces:
     cdef inline Probe probe_at(
         self, const double* point, Py_ssize_t step, int thread
     ) noexcept nogil:
-        cdef Probe probe = Probe(self.points + thread * (self.shapes.width + BLOCK), 0)
+        cdef Probe probe = Probe(self.points + thread * (self.shapes.width + BLOCK), 0, 0)
         cdef double cell, square = 0
         cdef Py_ssize_t a
         for a in range(self.shapes.width):

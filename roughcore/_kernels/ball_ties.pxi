@@ -79,7 +79,7 @@ cdef class Order:
     cdef const Source** factors
     cdef Py_ssize_t* numeric
     cdef Py_ssize_t* columns  # of the grid: the dense ones, and then the coded ones
-    cdef Py_ssize_t* keys     # the same, by attribute
+    cdef Py_ssize_t* keys     # their positions, in the order of the attributes
     cdef Py_ssize_t* ranks    # [axis], of rare levels
     cdef Py_ssize_t n_factors, n_numeric, n_dense, width
     cdef bint is_heard
@@ -138,27 +138,32 @@ cdef class Order:
                 axis += self.levels[axis + rank].item if source.n_levels else 0
                 self.ranks[axis] = rank
                 if rank < source.n_dense:
-                    self.keys[n_keys] = self.columns[self.n_dense] = self.grid.places[axis]
+                    self.columns[self.n_dense] = self.grid.places[axis]
+                    self.keys[n_keys] = self.n_dense
                     n_keys, self.n_dense = n_keys + 1, self.n_dense + 1
             if source.coded >= 0:
-                self.keys[n_keys], n_keys = self.grid.coded_column(source), n_keys + 1
+                self.keys[n_keys], n_keys = -self.grid.coded_column(source), n_keys + 1
         self.width = self.n_dense
         for j in range(n_keys):
-            if self.keys[j] >= self.grid.n_dense:
-                self.columns[self.width], self.width = self.keys[j], self.width + 1
+            if self.keys[j] < 0:
+                self.columns[self.width], self.keys[j] = -self.keys[j], self.width
+                self.width += 1
 
-    cdef inline int64_t key_of(self, Py_ssize_t row, Py_ssize_t key) noexcept nogil:
+    cdef inline int64_t key_of(self, int32_t cell, Py_ssize_t key) noexcept nogil:
         """Rows compare by these as they would by their coordinates."""
-        cdef int32_t cell = self.grid.column(self.keys[key])[row]
-        if self.keys[key] < self.grid.n_dense:
+        if self.keys[key] < self.n_dense:
             return cell
         return -self.ranks[cell] if cell >= 0 and self.grid.one else 0
 
-    cdef bint comes_after(self, Py_ssize_t row, Py_ssize_t other) noexcept nogil:
+    cdef bint comes_after(
+        self, const Objects* objects, Ball ball, Py_ssize_t i, Py_ssize_t j
+    ) noexcept nogil:
+        cdef const int32_t* cells
         cdef Py_ssize_t key
         for key in range(self.width):
-            if self.key_of(row, key) != self.key_of(other, key):
-                return self.key_of(row, key) > self.key_of(other, key)
+            cells = column_of(objects, ball, self.keys[key])
+            if self.key_of(cells[i], key) != self.key_of(cells[j], key):
+                return self.key_of(cells[i], key) > self.key_of(cells[j], key)
         return False
 
     cdef Py_ssize_t by_size_and_sums(self, const Source* factor) except -1 nogil:
@@ -245,6 +250,7 @@ cdef class Order:
     ) noexcept nogil:
         """Mark the first rows by their keys, then by their coordinates, then by their numbers."""
         cdef Py_ssize_t i, row, n_taken, key = -1
+        cdef const int32_t* cells
         cdef Run equal
         while n > most > 0:
             equal = place_pivot(rows, n)
@@ -254,9 +260,10 @@ cdef class Order:
             n_taken = equal.start + equal.size
             if n_taken > most:
                 n, n_taken, key = n_taken, equal.start, key + 1
+                cells = self.grid.column(self.columns[self.keys[key]]) if key < self.width else NULL
                 for i in range(n_taken, n):
                     row = rows[i].item
-                    rows[i].key = self.key_of(row, key) if key < self.width else row
+                    rows[i].key = self.key_of(cells[row], key) if cells else row
             for i in range(n_taken):
                 chosen[rows[i].item] = True
             rows, n, most = rows + n_taken, n - n_taken, most - n_taken

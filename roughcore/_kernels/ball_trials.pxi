@@ -45,7 +45,8 @@ cdef class Trials:
         self.splitters = <PyObject**>allocate(self.kept_alive, 8 * self.n_splitters)
         for i in range(self.n_splitters):
             splitter = Splitter(
-                grid, width, n_axes, settings, 1 if apart else n_threads, None if apart else report
+                grid, width, n_axes, settings, 1 if apart else n_threads, None if apart else report,
+                False,
             )
             splitter.most_lost, self.splitters[i] = grid.n_rows - least, <PyObject*>splitter
             self.kept_alive.append(splitter)

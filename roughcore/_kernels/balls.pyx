@@ -3,6 +3,7 @@
 
 A level of splits costs the table's size times the iterations. Threads share the rows of a large
 ball, and take small balls whole. Nothing depends on the order of the rows or on the threads.
+Each function here takes a grid of its own, which it may use up.
 """
 
 cimport cython
@@ -43,9 +44,11 @@ include "ball_splitter.pxi"
 include "ball_trials.pxi"
 
 
-cdef Splitter over_all(Cells grid, settings, int n_threads, report):
+cdef Splitter over_all(Cells grid, settings, int n_threads, report, bint uses_up):
     cdef Py_ssize_t j, n = grid.columns.n_columns, width = grid.n_dense + grid.n_coded
-    cdef Splitter splitter = Splitter(grid, width, grid.n_axes, settings, n_threads, report)
+    cdef Splitter splitter = Splitter(
+        grid, width, grid.n_axes, settings, n_threads, report, uses_up
+    )
     cdef Py_ssize_t* attributes = <Py_ssize_t*>allocate(splitter.kept_alive, 8 * n)
     for j in range(n):
         attributes[j] = j
@@ -56,7 +59,7 @@ cdef Splitter over_all(Cells grid, settings, int n_threads, report):
 
 def describe(Cells grid, settings, int n_threads, report, origin):
     """The balls' dense centers, radii, sizes, purities and labels, and each row's ball."""
-    cdef Splitter splitter = over_all(grid, settings, n_threads, report)
+    cdef Splitter splitter = over_all(grid, settings, n_threads, report, True)
     with nogil:
         splitter.generate()
     cdef const Objects* objects = &splitter.objects
@@ -98,7 +101,7 @@ def lower_region(
     """A mask of the kept balls that hold only `members`, which is a mask or None for all rows."""
     found = np.zeros(grid.n_rows, bool)
     cdef Region region = Region(grid, members, found, stop_at_pure)
-    cdef Splitter splitter = over_all(grid, settings, n_threads, report)
+    cdef Splitter splitter = over_all(grid, settings, n_threads, report, not by_radius)
     cdef const Objects* objects = &splitter.objects
     cdef Py_ssize_t i
     cdef Ball ball
@@ -135,7 +138,7 @@ def sample_rows(Cells grid, settings, int n_threads, report, Py_ssize_t per_ball
     """A mask of the first rows of each pure ball, and with `all_classes` of each class left out."""
     found = np.zeros(grid.n_rows, bool)
     cdef uint8_t* chosen = <uint8_t*>address_of(found)
-    cdef Splitter splitter = over_all(grid, settings, n_threads, report)
+    cdef Splitter splitter = over_all(grid, settings, n_threads, report, False)
     cdef Order order = splitter.order
     cdef Keyed* ranked = order.rows
     cdef int32_t* ends = <int32_t*>allocate(splitter.kept_alive, 4 * grid.n_classes)
