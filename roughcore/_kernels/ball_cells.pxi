@@ -69,7 +69,7 @@ cdef class Cells:
         self.per_unit, self.one = per_unit, <int32_t>min(rounded(per_unit), 2.0 ** 30)
         self.cells = <int32_t*>allocate(self.kept_alive, 4 * n * (width + 2 + self.n_coded))
         self.labels, self.rows = self.column(width), self.column(width + 1)
-        n_threads = threads_for(width * n // 8, n_threads)
+        n_threads = threads_for_pass(n, width, n_threads)
         cdef Py_ssize_t chunk = 1 + self.columns.n_columns // (8 * n_threads)
         for j in prange(
             -1, self.columns.n_columns, nogil=True, num_threads=n_threads, schedule="dynamic",

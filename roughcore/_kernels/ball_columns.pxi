@@ -169,7 +169,7 @@ cdef class Columns:
         """Each axis's least value and its span. Returns the first column beyond `largest`."""
         cdef Py_ssize_t j, axis
         cdef const Source* source
-        n_threads = threads_for(self.n_columns * self.n_rows // 16, n_threads)
+        n_threads = threads_for_pass(self.n_rows, self.n_columns, n_threads)
         for j in prange(self.n_columns, nogil=True, num_threads=n_threads, schedule="static"):
             source = self.sources + j
             for axis in range(source.first_axis, source.first_axis + source.n_levels):

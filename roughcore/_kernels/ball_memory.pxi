@@ -48,6 +48,11 @@ cdef inline int threads_for(Py_ssize_t n_cells, int n_threads) noexcept nogil:
     return n_threads if n_cells >= THREADED_CELLS else 1
 
 
+cdef inline int threads_for_pass(Py_ssize_t n_rows, Py_ssize_t width, int n_threads) noexcept nogil:
+    """Short columns are next read by one thread, and should stay in its cache."""
+    return threads_for(max(n_rows, n_rows * width // 128), n_threads)
+
+
 cdef inline uint32_t objects_in(Py_ssize_t n) noexcept nogil:
     return <uint32_t>((<uint64_t>1 << min(n, <Py_ssize_t>BLOCK)) - 1)
 

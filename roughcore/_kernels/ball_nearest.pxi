@@ -36,7 +36,7 @@ cdef class Predictor:
             self.places = <Py_ssize_t*>address_of(rare[0])
             self.starts = <Py_ssize_t*>address_of(rare[1])
             self.sharers, self.weights = <Py_ssize_t*>address_of(rare[2]), rows.as_doubles(rare[3])
-        self.n_threads = threads_for(rows.n_rows * n_balls * width // 8, n_threads)
+        self.n_threads = threads_for(rows.n_rows * n_balls * width // 256, n_threads)
         if min(n_balls, rows.n_rows) > 2 * BLOCK:
             self.surfaces = Surfaces()
             with nogil:

@@ -77,6 +77,10 @@ cdef class Splitter:
                 worker.center.counts = <int32_t*>zeros(self.kept_alive, 4 * grid.n_axes)
             worker.waiting = &self.lists.items[WAITING + t]
 
+    cdef inline int team_for(self, Py_ssize_t n_rows) noexcept nogil:
+        """Threads that share short columns write to the same cache lines."""
+        return min(self.n_threads, (n_rows + CHUNK - 1) // CHUNK)
+
     cdef int load(self, const Py_ssize_t* attributes, Py_ssize_t n_attributes) except -1 nogil:
         """Begin with one ball of all rows."""
         self.order.arrange(attributes, n_attributes)
@@ -94,20 +98,21 @@ cdef class Splitter:
             rows = self.grid.rows + self.grid.starts[self.grid.n_axes + label]
             memcpy(labels + self.n_rows + start, rows, 4 * size)
             start += size
-        if self.n_threads == 1:
-            self.load_share(whole, 0)
+        cdef int team = self.team_for(self.n_rows)
+        if team == 1:
+            self.load_share(whole, 0, 1)
         else:
-            for t in prange(self.n_threads, num_threads=self.n_threads, schedule="static"):
-                self.load_share(whole, t)
+            for t in prange(team, num_threads=team, schedule="static"):
+                self.load_share(whole, t, team)
         for t in range(self.n_threads):
             self.workers[t].waiting.size, self.workers[t].n_lost, self.workers[t].work = 0, 0, 0
         self.n_steps = 0
         push(self.workers.waiting, whole)
         return 0
 
-    cdef void load_share(self, Ball whole, Py_ssize_t member) noexcept nogil:
-        cdef Py_ssize_t a, first = self.n_rows * member // self.n_threads
-        cdef Py_ssize_t n = self.n_rows * (member + 1) // self.n_threads - first
+    cdef void load_share(self, Ball whole, Py_ssize_t member, int team) noexcept nogil:
+        cdef Py_ssize_t a, first = self.n_rows * member // team
+        cdef Py_ssize_t n = self.n_rows * (member + 1) // team - first
         cdef const int32_t* rows = column_of(&self.objects, whole, self.objects.width + 1) + first
         for a in range(self.objects.width):
             gather(
@@ -202,7 +207,7 @@ cdef class Splitter:
             if any_large:
                 for i in range(n):
                     if queue[i].size > large and self.workers.work < ROUND_STEPS:
-                        self.settle(queue[i], self.workers, self.n_threads)
+                        self.settle(queue[i], self.workers, self.team_for(queue[i].size))
                     else:
                         push(self.workers.waiting, queue[i])
             elif self.n_threads == 1:
