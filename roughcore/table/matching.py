@@ -120,7 +120,8 @@ class NewRows:
         """Those with a kind, read as that; a table's stay as they are. None, without rows."""
         wanted = {j: kind for j, kind in zip(self._positions, kinds, strict=True) if kind}
         if self._table is not None:
-            return [self._table._columns[position] for position in wanted]
+            columns = self._table._columns
+            return [columns[position] for position in wanted]
         return list(encode(self._source, wanted).values()) if self.n_rows else []
 
 
