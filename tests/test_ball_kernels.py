@@ -143,11 +143,11 @@ def test_reducts_of_wide_tables(rng, is_nominal, remove_overlaps, n_threads):
 
 
 def test_a_trial_too_long_for_one_thread_is_made_again():
-    """k-means parts these symbols one at a time. Only they put rows in pure balls."""
+    """k-means parts these symbols one at a time. The second column does as well, and quickly."""
     symbols, y = np.arange(12_000) // 2, np.arange(12_000) % 2
     symbols[:6], y[:6] = [-1, -1, -1, -2, -2, -2], [0, 0, 0, 1, 1, 1]
-    table = rc.DecisionTable(np.c_[0 * y, symbols], y, nominal=[0, 1])
-    assert balls.reduct(table, min_size=2).order == ["x1"]
+    table = rc.DecisionTable(np.c_[symbols, symbols.clip(max=0)], y, nominal=[0, 1])
+    assert balls.reduct(table, min_size=2).order == ["x0"]
 
 
 def test_threads_share_the_trials_of_a_wide_table():
