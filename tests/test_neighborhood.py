@@ -21,7 +21,7 @@ from tables import THREADS, generators, subsets, symbolic_tables
 import roughcore as rc
 from roughcore import neighborhood
 from roughcore._common import capacity
-from roughcore.neighborhood import conflicts, profiles
+from roughcore.neighborhood import profiles, trials
 from roughcore.reference import neighborhood as reference
 
 METRICS = {"manhattan": "cityblock", "euclidean": "euclidean", "chebyshev": "chebyshev"}
@@ -137,6 +137,7 @@ def test_long_profiles_take_several_passes(examples, monkeypatch):
     assert both_profiles() == whole
 
 
+@pytest.mark.kernel
 @given(mixed_tables(15), RADII, SPACES, st.data())
 def test_measures_and_significance(table, radius, options, data):
     names, options = data.draw(subsets(table)), options | {"radius": radius}
@@ -162,8 +163,8 @@ def test_reducts(table, radius, options, goal):
             neighborhood.reduct(table, **options)
     else:
         assert neighborhood.reduct(table, **options).order == expected
-        for most_pairs in (-1, 12):  # the list of conflicts is never used, or only late
-            with mock.patch.multiple(conflicts, PAIRS_PER_ROW=0, FREE_PAIRS=most_pairs):
+        for most_pairs in (-1, 12):  # the list of flips is never used, or only late
+            with mock.patch.multiple(trials, PAIRS_PER_ROW=0, FREE_PAIRS=most_pairs):
                 assert neighborhood.reduct(table, **options).order == expected
 
 
@@ -379,7 +380,7 @@ def test_replicates_do_not_shrink_the_automatic_radius(module):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_complementary_search_skips_only_idle_attributes(seed):
+def test_the_complementary_search_among_idle_attributes(seed):
     rng = np.random.default_rng(seed)
     cells = np.zeros((14, 24))
     cells[:, rng.choice(24, 4, replace=False)] = rng.integers(0, 4, (14, 4))

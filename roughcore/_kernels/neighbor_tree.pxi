@@ -1,7 +1,7 @@
 # Points on a grid of 15 bits, in tiles of one vector each, under levels of bounding boxes.
 #
-# Points are ordered by label and then as the leaves of a k-d tree, so that a tile is compact in
-# space. An item of level 0 is a point; an item of the next level bounds SHORTS items below it.
+# Points are ordered by range of labels and then as the leaves of a k-d tree, so that a tile is
+# compact in space. An item of level 0 is a point; one of the next level bounds SHORTS items below.
 
 cdef enum:
     MOST_LEVELS = 12
@@ -29,9 +29,22 @@ cdef inline double gap_between(double first, double second, double apart) noexce
 cdef struct Axis:
     const double* values
     double low
+    double span
     double apart       # a difference from here up counts as 1
     uint32_t apart_on_grid  # the same as a twin, or 0 on a plain axis
     Kind kind
+
+
+cdef struct Class:
+    int32_t size
+    int32_t start     # of its positions; or if it is pooled, of their list
+    int32_t stop      # of its positions; 0 if it is pooled
+    int32_t n_placed
+
+
+cdef struct Key:
+    uint64_t first
+    uint64_t second
 
 
 cdef struct Tree:
@@ -41,13 +54,24 @@ cdef struct Tree:
     uint32_t one              # a distance of 1 on the grid, as a twin
     bint is_lossy             # some codes share a cell, so the grid proves no pair close
     bint is_nominal           # on all axes
+    bint reaches_other_codes
     int32_t* rows             # by position
-    const int32_t* labels     # by position
-    const int64_t* class_starts
+    double* values            # [tile][axis][lane]
+    int32_t* labels           # by position
+    Class* classes
+    Py_ssize_t n_classes
+    Py_ssize_t pool_start     # from here on, positions are shared by the small classes
+    int32_t* pooled           # their positions, class by class
+    Key* keys                 # a random one before each tile, and one after the last
     int bits                  # log2(SHORTS)
     int top                   # the level that fits one vector
     Py_ssize_t n_items[MOST_LEVELS]
     uint16_t* levels[MOST_LEVELS]  # points: [tile][axis][lane]; boxes: [group][axis][end][lane]
+    uint16_t* marks[MOST_LEVELS]   # labels, in halves of 15 bits: [group][half][lane]
+
+
+cdef inline uint32_t lanes_before(Py_ssize_t n) noexcept nogil:
+    return <uint32_t>((<uint64_t>1 << min(max(n, 0), <Py_ssize_t>SHORTS)) - 1)
 
 
 cdef inline uint16_t cell_of(const Tree* tree, const Axis* axis, double value) noexcept nogil:
@@ -71,6 +95,11 @@ cdef struct Builder:
     uint64_t* keys         # a cell above a row, so that no two are equal
 
 
+cdef inline bint has_rare_codes(const Tree* tree, const Axis* axis) noexcept nogil:
+    """Only a search that goes beyond its own code gains from splits on the other axes."""
+    return tree.reaches_other_codes and axis.kind == NOMINAL and axis.span * 32 > tree.n_items[0]
+
+
 cdef Py_ssize_t widest_axis(const Builder* builder, Py_ssize_t start, Py_ssize_t n) noexcept nogil:
     cdef const Tree* tree = builder.tree
     cdef const uint16_t* cells
@@ -86,7 +115,9 @@ cdef Py_ssize_t widest_axis(const Builder* builder, Py_ssize_t start, Py_ssize_t
         for i in range(N_SAMPLES):
             low, high = min(low, cells[samples[i]]), max(high, cells[samples[i]])
         extent = high - low
-        if tree.axes[a].kind != PLAIN and extent >= <uint16_t>tree.axes[a].apart_on_grid:
+        if has_rare_codes(tree, &tree.axes[a]):  # always the widest, it would take every split
+            extent = <int>(extent / min(tree.axes[a].span, TOP_CELL) * <uint16_t>tree.one)
+        elif tree.axes[a].kind != PLAIN and extent >= <uint16_t>tree.axes[a].apart_on_grid:
             extent = <uint16_t>tree.one
         if extent > most:
             widest, most = a, extent
@@ -116,6 +147,30 @@ cdef void select(uint64_t* keys, Py_ssize_t n, Py_ssize_t rank) noexcept nogil:
             n = n_below
 
 
+cdef Py_ssize_t around_ties(
+    uint64_t* keys, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t stop
+) noexcept nogil:
+    """A split among many equal cells would rule nothing out, so move it to one side of them."""
+    cdef uint64_t cell = 0
+    cdef Py_ssize_t i, before = start, after = middle, least = (stop - start) // 16 + 1
+    for i in range(start, middle):
+        cell = max(cell, keys[i] >> 32)
+    for i in range(start, middle):
+        before += keys[i] >> 32 < cell
+    for i in range(middle, stop):
+        after += keys[i] >> 32 == cell
+    if after - before < 2 * least:
+        return middle
+    before, after = (before + SHORTS - 1) // SHORTS * SHORTS, after // SHORTS * SHORTS
+    if before - start >= least and (stop - after < least or middle - before < after - middle):
+        select(keys + start, middle - start, before - start)
+        return before
+    if stop - after >= least:
+        select(keys + middle, stop - middle, after - middle)
+        return after
+    return middle
+
+
 cdef Py_ssize_t split(const Builder* builder, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     """Halve a range at the edge of a tile or a box, and return that edge; 0 within one tile."""
     if stop <= start + 1 or start // SHORTS == (stop - 1) // SHORTS or not builder.n_split_axes:
@@ -131,6 +186,8 @@ cdef Py_ssize_t split(const Builder* builder, Py_ssize_t start, Py_ssize_t stop)
     for i in range(n):
         keys[i] = <uint64_t>cells[<uint32_t>keys[i]] << 32 | <uint32_t>keys[i]
     select(keys, n, middle - start)
+    if builder.n_split_axes > 1 and n > 2 * SHORTS:
+        return around_ties(builder.keys, start, middle, stop)
     return middle
 
 
@@ -169,11 +226,14 @@ cdef void fill_axis(const Tree* tree, Py_ssize_t a, const uint16_t* cells) noexc
     cdef Py_ssize_t level, item, lane, n_ends, last
     cdef uint16_t* lanes
     cdef uint16_t* box
+    cdef double* values
     cdef uint16_t low, high
     for item in range(tree.n_items[1]):
         lanes = tree.levels[0] + (item * tree.width + a) * SHORTS
+        values = tree.values + (item * tree.width + a) * SHORTS
         for lane in range(SHORTS):
             lanes[lane] = cells[tree.rows[item * SHORTS + lane]]
+            values[lane] = tree.axes[a].values[tree.rows[item * SHORTS + lane]]
     for level in range(1, tree.top + 1):
         n_ends, last = 1 if level == 1 else 2, tree.n_items[level] - 1
         for item in range(tree.n_items[level + 1] * SHORTS):
@@ -190,12 +250,6 @@ cdef inline uint16_t cell_at(const Tree* tree, size_t position, Py_ssize_t a) no
     return tree.levels[0][(position // SHORTS * tree.width + a) * SHORTS + position % SHORTS]
 
 
-cdef bint repeats_previous(const Tree* tree, Py_ssize_t position) noexcept nogil:
-    cdef Py_ssize_t a
-    for a in range(tree.width):
-        if cell_at(tree, position, a) != cell_at(tree, position - 1, a):
-            return False
-    for a in range(tree.width):
-        if tree.axes[a].values[tree.rows[position]] != tree.axes[a].values[tree.rows[position - 1]]:
-            return False
-    return tree.labels[position] == tree.labels[position - 1]
+cdef inline const double* values_at(const Tree* tree, size_t position) noexcept nogil:
+    """Those of later axes follow at steps of SHORTS."""
+    return tree.values + position // SHORTS * tree.width * SHORTS + position % SHORTS
