@@ -1,167 +1,159 @@
-# The balls whose surfaces are near a point. Neighbors in the order of splitting are close in space,
-# so a box around each block of them, and around each block of boxes, rules out most.
+# The balls whose surfaces are near a point. A gap is the distance to a center minus the radius.
+#
+# Rare levels leave two last axes: the length of a center on them, and that of a point. This takes
+# the two to share no level, which is never nearer; the balls that do share one are tried apart.
 
-cdef inline void surface_gaps(
-    const double* lows,
-    const double* highs,
-    const double* radii,
-    const double* point,
-    Py_ssize_t width,
-    double* gaps,
-) noexcept nogil:
-    """For a block of boxes, or of centers if `highs` is NULL."""
-    cdef double totals[BLOCK]
-    cdef double gap, above
-    cdef Py_ssize_t a, lane
-    for lane in range(BLOCK):
-        totals[lane] = 0
-    for a in range(width):
-        for lane in range(BLOCK):
-            gap = lows[a * BLOCK + lane] - point[a]
-            if highs:
-                above = point[a] - highs[a * BLOCK + lane]
-                gap = gap if gap > above else above
-                gap = (gap + fabs(gap)) * 0.5
-            totals[lane] += gap * gap
-    for lane in range(BLOCK):
-        gaps[lane] = sqrt(totals[lane]) - radii[lane]
-
-
-cdef inline uint64_t lanes_within(const double* gaps, double most) noexcept nogil:
-    cdef uint64_t lanes = 0
-    cdef Py_ssize_t lane
-    for lane in range(BLOCK):
-        lanes |= <uint64_t>(gaps[lane] <= most) << <uint64_t>lane
-    return lanes
-
-
-def in_blocks(items):
-    """From (n, width) to (block, width, lane), with zeros after the last item."""
-    n_full, n_left = divmod(len(items), BLOCK)
-    blocks = np.zeros((n_full + (n_left > 0), items.shape[1], BLOCK))
-    by_item = blocks.transpose(0, 2, 1)
-    by_item[:n_full] = items[:n_full * BLOCK].reshape(n_full, BLOCK, items.shape[1])
-    by_item[n_full:, :n_left] = items[n_full * BLOCK:]
-    return blocks
-
-
-cdef struct Tier:  # the balls, or the boxes around the blocks of the tier below
-    const double* lows
-    const double* highs
+cdef struct Shapes:
+    const double* centers  # [ball][axis]
     const double* radii
+    Py_ssize_t n
+    Py_ssize_t width
+
+
+cdef double exact_gap(
+    const Shapes* shapes, Py_ssize_t ball, const double* point, Py_ssize_t step, double shared
+) noexcept nogil:
+    """`shared` is their dot product on rare levels."""
+    cdef double gap, total = 0
+    cdef Py_ssize_t a
+    for a in range(shapes.width):
+        gap = shapes.centers[ball * shapes.width + a] - point[a * step]
+        total += gap * gap
+    return sqrt(max(total - 2 * shared, 0.0)) - shapes.radii[ball]
+
+
+cdef struct Sharers:  # the balls that share a rare level with a point
+    double* products  # [ball]; 0 between uses
+    int32_t* balls
     Py_ssize_t n
 
 
+cdef inline void add_product(Sharers* sharers, Py_ssize_t ball, double product) noexcept nogil:
+    sharers.balls[sharers.n] = ball
+    sharers.n += sharers.products[ball] == 0 and product != 0
+    sharers.products[ball] += product
+
+
+cdef inline double take_gap(
+    Sharers* sharers, const Shapes* shapes, const double* point, Py_ssize_t step
+) noexcept nogil:
+    """Of the last one, which leaves the list but stays in its place."""
+    sharers.n -= 1
+    cdef Py_ssize_t ball = sharers.balls[sharers.n]
+    cdef double shared = sharers.products[ball]
+    sharers.products[ball] = 0
+    return exact_gap(shapes, ball, point, step, shared)
+
+
+cdef struct Rival:
+    const Shapes* shapes
+    const int32_t* labels
+    const double* point
+    int32_t label
+    double reach
+
+
+cdef bint is_overlap(
+    void* asker, const int32_t* balls, uint32_t lanes, const float* gaps
+) noexcept nogil:
+    cdef const Rival* rival = <const Rival*>asker
+    cdef Py_ssize_t other
+    while lanes:
+        other, lanes = balls[lowest_bit(lanes)], lanes & (lanes - 1)
+        if rival.labels[other] != rival.label:
+            if exact_gap(rival.shapes, other, rival.point, 1, 0) < rival.reach:
+                return True
+    return False
+
+
 cdef struct Nearest:
-    double gap
+    const Shapes* shapes
+    const double* point  # with a step of BLOCK
     Py_ssize_t ball
+    double gap
+
+
+cdef inline void take_if_nearer(Nearest* best, Py_ssize_t ball, double gap) noexcept nogil:
+    """Ties go to the first ball."""
+    if gap < best.gap or gap == best.gap and ball < best.ball:
+        best.ball, best.gap = ball, gap
+
+
+cdef bint take_nearer(
+    void* asker, const int32_t* balls, uint32_t lanes, const float* gaps
+) noexcept nogil:
+    cdef Nearest* best = <Nearest*>asker
+    cdef Py_ssize_t ball
+    while lanes:
+        ball, lanes = balls[lowest_bit(lanes)], lanes & (lanes - 1)
+        take_if_nearer(best, ball, exact_gap(best.shapes, ball, best.point, BLOCK, 0))
+    return False
 
 
 @cython.final
 cdef class Surfaces:
-    cdef Tier tiers[8]
-    cdef Py_ssize_t top, width
-    cdef list kept_alive
+    cdef Shapes shapes
+    cdef Boxes boxes
+    cdef Buffers memory
+    cdef double* origin
+    cdef double per_unit, largest_radius
+    cdef float* points  # one for each thread
 
-    def __init__(self, centers, radii):
-        lows, highs, radii = centers, centers, radii[:, None]
-        self.kept_alive, self.top, self.width = [], 0, centers.shape[1]
-        self.tiers[0] = Tier(self.keep(centers), NULL, self.keep(radii), len(radii))
-        while len(radii) > BLOCK:
-            firsts = np.arange(0, len(radii), BLOCK)
-            lows, highs = np.minimum.reduceat(lows, firsts), np.maximum.reduceat(highs, firsts)
-            radii = np.maximum.reduceat(radii, firsts)
-            self.top += 1
-            self.tiers[self.top] = Tier(
-                self.keep(lows), self.keep(highs), self.keep(radii), len(radii)
-            )
+    def __init__(self):
+        self.boxes, self.memory = Boxes(), Buffers(3)
 
-    cdef const double* keep(self, items) except? NULL:
-        cdef const double[:, :, ::1] blocks = in_blocks(items)
-        self.kept_alive.append(blocks)
-        with cython.boundscheck(False):  # there may be no axes
-            return &blocks[0, 0, 0]
-
-    cdef Py_ssize_t find_gaps(
-        self, Py_ssize_t level, Py_ssize_t first, const double* point, double* gaps
-    ) noexcept nogil:
-        """For the block that begins at `first`. Returns how many items it has."""
-        cdef Tier tier = self.tiers[level]
-        cdef Py_ssize_t width = self.width, at = first * width
-        if level:
-            surface_gaps(tier.lows + at, tier.highs + at, tier.radii + first, point, width, gaps)
-        else:
-            surface_gaps(tier.lows + at, NULL, tier.radii + first, point, width, gaps)
-        return min(tier.n - first, <Py_ssize_t>BLOCK)
-
-    cdef void descend(
-        self, Py_ssize_t level, Py_ssize_t first, const double* point, Nearest* best
-    ) noexcept nogil:
-        cdef double gaps[BLOCK]
-        cdef uint64_t near = objects_in(self.find_gaps(level, first, point, gaps))
-        near &= lanes_within(gaps, best.gap)
-        if not near:
-            return
-        cdef Py_ssize_t lane, likeliest = lowest_bit(near)
-        cdef uint64_t left = near & (near - 1)
-        cdef double least = gaps[likeliest]
-        while left:
-            lane, left = lowest_bit(left), left & (left - 1)
-            likeliest += (lane - likeliest) * (gaps[lane] < least)
-            least = min(least, gaps[lane])
-        if level == 0:
-            if least < best.gap or first + likeliest < best.ball:
-                best[0] = Nearest(least, first + likeliest)
-            return
-        self.descend(level - 1, (first + likeliest) * BLOCK, point, best)
-        left = near & lanes_within(gaps, best.gap) & ~(<uint64_t>1 << likeliest)
-        while left:
-            lane, left = lowest_bit(left), left & (left - 1)
-            if gaps[lane] <= best.gap:
-                self.descend(level - 1, (first + lane) * BLOCK, point, best)
-
-    cdef Py_ssize_t nearest_to(self, const double* point) noexcept nogil:
-        cdef Nearest best = Nearest(INFINITY, 0)
-        self.descend(self.top, 0, point, &best)
-        return best.ball
-
-    def nearest(self, const double[:, ::1] points, Py_ssize_t[::1] balls, int n_threads):
-        """Ties go to the first ball."""
-        cdef Py_ssize_t i
-        if points.shape[0] * self.tiers[0].n * self.width < 32768:
-            n_threads = 1
-        for i in prange(points.shape[0], nogil=True, num_threads=n_threads, schedule="guided"):
-            with cython.boundscheck(False):  # there may be no axes
-                balls[i] = self.nearest_to(&points[i, 0])
-
-    cdef bint meets_other_label(
-        self, Py_ssize_t level, Py_ssize_t first, const double* center, double reach,
-        Py_ssize_t label, const Py_ssize_t* labels,
-    ) noexcept nogil:
-        cdef double gaps[BLOCK]
-        cdef Py_ssize_t item
-        for item in range(first, first + self.find_gaps(level, first, center, gaps)):
-            if gaps[item - first] < reach and (
-                self.meets_other_label(level - 1, item * BLOCK, center, reach, label, labels)
-                if level else labels[item] != label
-            ):
-                return True
-        return False
-
-    def overlaps(
-        self,
-        Py_ssize_t start,
-        Py_ssize_t stop,
-        const double[:, ::1] centers,
-        const double[::1] reaches,
-        const Py_ssize_t[::1] labels,
-        unsigned char[::1] found,
-        int n_threads,
-    ):
-        """Whether a ball of another label comes within each ball's reach of its center."""
-        cdef Py_ssize_t i
-        for i in prange(start, stop, nogil=True, num_threads=n_threads, schedule="guided"):
-            with cython.boundscheck(False):  # there may be no axes
-                found[i] = reaches[i] > -INFINITY and self.meets_other_label(
-                    self.top, 0, &centers[i, 0], reaches[i], labels[i], &labels[0]
+    cdef int build(self, Shapes shapes, int n_threads, bint is_heard) except -1 nogil:
+        cdef Py_ssize_t i, a, n = shapes.n, width = shapes.width
+        cdef double* origin = <double*>room_in(self.memory.items, 8 * width)
+        cdef int32_t* cells = <int32_t*>room_in(self.memory.items + 1, 4 * n * (width + 1))
+        cdef double largest = 0, widest = 1e-200
+        self.points = <float*>room_in(self.memory.items + 2, 4 * (width + BLOCK) * n_threads)
+        memcpy(origin, shapes.centers, 8 * width)
+        for i in range(n):
+            for a in range(width):
+                origin[a] = min(origin[a], shapes.centers[i * width + a])
+        for i in range(n):
+            largest = max(largest, shapes.radii[i])
+            for a in range(width):
+                widest = max(widest, shapes.centers[i * width + a] - origin[a])
+        self.shapes, self.origin, self.per_unit = shapes, origin, 2.0 ** 30 / max(widest, largest)
+        self.largest_radius = largest * self.per_unit
+        for i in range(n):
+            for a in range(width):
+                cells[a * n + i] = <int32_t>(
+                    (shapes.centers[i * width + a] - origin[a]) * self.per_unit
                 )
+            # Rounded up by more than single precision could take away.
+            cells[width * n + i] = <int32_t>(shapes.radii[i] * self.per_unit * (1 + 2.0 ** -20))
+        return self.boxes.build(cells, n, width, True, n_threads, is_heard)
+
+    cdef inline double in_cells(self, double coordinate, Py_ssize_t axis) noexcept nogil:
+        return min(max((coordinate - self.origin[axis]) * self.per_unit, -FAR), FAR)
+
+    cdef inline Probe probe_at(
+        self, const double* point, Py_ssize_t step, int thread
+    ) noexcept nogil:
+        cdef Probe probe = Probe(self.points + thread * (self.shapes.width + BLOCK), 0, 0)
+        cdef double cell, square = 0
+        cdef Py_ssize_t a
+        for a in range(self.shapes.width):
+            cell = self.in_cells(point[a * step], a)
+            probe.point[a] = cell
+            square += cell * cell
+        probe.slack = slack_at(square, self.shapes.width)
+        return probe
+
+    cdef bint overlaps(self, Rival* rival, int thread) noexcept nogil:
+        """Whether a ball of another label comes within reach of the point."""
+        cdef Probe probe = self.probe_at(rival.point, 1, thread)
+        return self.boxes.search(
+            self.boxes.top, 0, &probe, rival.reach * self.per_unit, is_overlap, rival
+        )
+
+    cdef Py_ssize_t nearest(self, const double* point, Py_ssize_t guess, int thread) noexcept nogil:
+        cdef Probe probe = self.probe_at(point, BLOCK, thread)
+        cdef Nearest best = Nearest(
+            &self.shapes, point, guess, exact_gap(&self.shapes, guess, point, BLOCK, 0)
+        )
+        self.boxes.search(self.boxes.top, 0, &probe, best.gap * self.per_unit, take_nearer, &best)
+        return best.ball
