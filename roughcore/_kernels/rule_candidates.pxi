@@ -1,30 +1,30 @@
 # Finding the best condition to add to a rule.
 #
 # LEM2 takes the condition that holds for the most rows of its goal. Those counts only fall, within
-# a rule and from one rule to the next, so old counts wait in a heap as upper bounds, and only the
-# top one is counted again. A rule costs a few passes over n/64 words for each one that it counts.
-# An attribute that keeps lists waits there only with its best rare symbol, or its best bound on
-# each side, and costs a few passes over the rows however many codes it has.
+# a rule and from one rule to the next, so old counts are upper bounds, and only those that could
+# still win are counted again. An attribute that keeps lists is one candidate, its best rare symbol,
+# or two, its best bound on each side.
 
 cdef struct Candidate:
     uint64_t merit                # rows of the goal, and then the fewer rows in all the better
-    Py_ssize_t condition          # for an attribute that keeps lists, the best of one kind
+    Py_ssize_t condition
 
 
 cdef struct Grower:
+    Search search                 # its conditions are those of the rule
     const Table* table
-    Rows goal
-    Rows wrong                    # the rows outside the concept that the rule still matches
-    Candidate* heap
+    Goal goal
+    Cells* cells                  # of the goal, or NULL while that is over the table's rows
+    const uint64_t* uncovered
+    uint64_t* merits              # of each candidate, at most
     int32_t* chosen
-    Py_ssize_t n_chosen
     int32_t* lows                 # for each attribute, the codes that the rule still allows
     int32_t* highs
     int32_t* passed               # for each slot, rows from that end known not to be in the goal
     uint32_t* tallies             # zero between uses
-    uint64_t* listed_bits         # for each slot, its chosen condition
-    uint64_t* spare
-    Buffer* suffixes
+    int32_t* listed
+    Buffer* scratch
+    Buffer* spare                 # the state of the last concept, for the next
     int64_t work
     char apart[128]
 
@@ -35,65 +35,21 @@ cdef inline bint precedes(Candidate first, Candidate second) noexcept nogil:
     )
 
 
-cdef inline void sift(Candidate* heap, Py_ssize_t n, Py_ssize_t at, Candidate item) noexcept nogil:
-    cdef Py_ssize_t child = 2 * at + 1
-    while child < n:
-        child += child + 1 < n and precedes(heap[child + 1], heap[child])
-        if not precedes(heap[child], item):
-            break
-        heap[at] = heap[child]
-        at, child = child, 2 * child + 1
-    heap[at] = item
-
-
 cdef inline Candidate rated(const Table* table, Py_ssize_t c, uint64_t count) noexcept nogil:
     return Candidate(count << 32 | (UINT32_MAX - table.conditions[c].size) if count else 0, c)
 
 
-cdef inline bint is_listed_bound(const Table* table, const Condition* condition) noexcept nogil:
-    return (
-        condition.bits == NULL
-        and table.attributes[condition.attribute].ordered
-        and condition.low < table.attributes[condition.attribute].column.missing
-    )
-
-
-cdef Candidate best_rare_symbol(Grower* grower, Attribute attribute) noexcept nogil:
-    """Tallies the goal's rows in one pass, and reads and clears the tallies in another."""
-    cdef Rows* goal = &grower.goal
-    cdef Candidate other, best = Candidate(0, attribute.first)
-    cdef Py_ssize_t i, w, code, n_found = 0
-    cdef const Condition* conditions = grower.table.conditions + attribute.first
-    cdef uint32_t* tallies = grower.tallies
-    cdef uint32_t* found = tallies + grower.table.most_codes
-    cdef uint64_t word
-    for i in range(grower.table.n_words if goal.n_live < 0 else goal.n_live):
-        w = i if goal.n_live < 0 else goal.live[i]
-        word = goal.bits[w]
-        while word:
-            code = code_at(attribute.column, 64 * w + lowest_bit(word))
-            found[n_found] = code
-            n_found += tallies[code] == 0
-            tallies[code] += 1
-            word &= word - 1
-    for i in range(n_found):
-        code = found[i]
-        if tallies[code] >= best.merit >> 32 and conditions[code].bits == NULL:
-            other = rated(grower.table, attribute.first + code, tallies[code])
-            if precedes(other, best):
-                best = other
-        tallies[code] = 0
-    grower.work += 16 * goal.size
-    return best
+include "rule_symbols.pxi"
 
 
 cdef inline Py_ssize_t count_codes(
     Grower* grower, const Attribute* attribute, Py_ssize_t low, Py_ssize_t high
 ) noexcept nogil:
+    cdef Lists lists = attribute.lists
     cdef Py_ssize_t i, count = 0
-    for i in range(attribute.starts[low], attribute.starts[high + 1]):
-        count += has_bit(grower.goal.bits, attribute.rows[i])
-    grower.work += 128 + 8 * (attribute.starts[high + 1] - attribute.starts[low])
+    for i in range(lists.starts[low], lists.starts[high + 1]):
+        count += has_bit(grower.goal.bits, lists.rows[i])
+    grower.work += 128 + 8 * (lists.starts[high + 1] - lists.starts[low])
     return count
 
 
@@ -111,68 +67,93 @@ cdef Candidate best_bound(Grower* grower, Py_ssize_t a, bint is_upper) noexcept 
     if count == 0:
         return Candidate(0, attribute.first)
     if is_upper:
-        at = min(end - passed[0], attribute.starts[high] - 1)
+        at = min(end - passed[0], attribute.lists.starts[high] - 1)
     else:
-        at = max(passed[0], attribute.starts[low + 1])
-    while not has_bit(grower.goal.bits, attribute.rows[at]):
+        at = max(passed[0], attribute.lists.starts[low + 1])
+    while not has_bit(grower.goal.bits, attribute.lists.rows[at]):
         at += 1 - 2 * is_upper
     passed[0] = end - at if is_upper else at
-    code = code_at(attribute.column, attribute.rows[at])
+    code = code_at(attribute.column, attribute.lists.rows[at])
     return rated(grower.table, attribute.first + (code if is_upper else 2 * last - code), count)
 
 
-cdef inline Candidate recount(Grower* grower, Py_ssize_t c) noexcept nogil:
-    """Its merit is 0 if the condition is of no use to the rule."""
-    cdef const Table* table = grower.table
-    cdef const Condition* condition = &table.conditions[c]
+cdef inline bint narrows(const Grower* grower, const Condition* condition) noexcept nogil:
+    """Whether it keeps some of the codes that the rule allows, and not all."""
     cdef int32_t low = grower.lows[condition.attribute], high = grower.highs[condition.attribute]
-    cdef const Attribute* attribute = &table.attributes[condition.attribute]
-    if low == high:
+    return (
+        ((low < condition.low) | (condition.high < high))
+        & (low <= condition.high) & (condition.low <= high)
+    )
+
+
+cdef inline Candidate recount_bitset(Grower* grower, Py_ssize_t number) noexcept nogil:
+    cdef Py_ssize_t c = grower.table.candidates[number]
+    if not narrows(grower, &grower.table.conditions[c]):
         return Candidate(0, c)
-    if is_listed_bound(table, condition):
+    grower.work += 128 + STRIP_WORDS * grower.goal.n_parts
+    return rated(grower.table, c, count_in(&grower.goal, number))
+
+
+cdef Candidate recount_listed(Grower* grower, Py_ssize_t c) noexcept nogil:
+    """The best of the conditions that this one stands for."""
+    cdef const Condition* condition = &grower.table.conditions[c]
+    cdef const Attribute* attribute = &grower.table.attributes[condition.attribute]
+    if grower.lows[condition.attribute] == grower.highs[condition.attribute]:
+        return Candidate(0, c)
+    if not attribute.ordered:
+        return best_rare_symbol(grower, attribute)
+    if is_listed_bound(grower.table, condition):
         return best_bound(grower, condition.attribute, condition.low == 0)
-    if condition.bits == NULL and not attribute.ordered:
-        return best_rare_symbol(grower, attribute[0])
-    if condition.low <= low and high <= condition.high:
+    if not narrows(grower, condition):
         return Candidate(0, c)
-    if condition.high < low or high < condition.low:
-        return Candidate(0, c)
-    if condition.bits == NULL:
-        return rated(table, c, count_codes(grower, attribute, condition.low, condition.high))
-    grower.work += 128 + grower.goal.cost
-    return rated(table, c, count_in(&grower.goal, condition.bits))
+    return rated(grower.table, c, count_codes(grower, attribute, condition.low, condition.high))
 
 
-cdef Py_ssize_t list_candidates(Grower* grower, Candidate* heap) noexcept nogil:
+cdef inline Py_ssize_t merit_words(const Table* table) noexcept nogil:
+    return (table.n_candidates + 63) // 64 * 64
+
+
+cdef inline uint64_t words_at_least(const uint64_t* words, uint64_t least) noexcept nogil:
+    """A bit for each of 64 words."""
+    cdef uint8_t is_below[64]
+    cdef Py_ssize_t i
+    for i in range(64):
+        is_below[i] = words[i] < least
+    return bytes_at_most(is_below, 0)
+
+
+cdef Candidate best_candidate(Grower* grower, uint64_t* merits) noexcept nogil:
+    """Its merit is 0 if no condition is of use. The dear counts, those in lists, come last."""
     cdef const Table* table = grower.table
-    cdef const Condition* condition
-    cdef Py_ssize_t c, kind, listed_kind = -1, n = 0
-    for c in range(table.n_conditions):
-        condition = &table.conditions[c]
-        if condition.bits == NULL:  # the first of each kind stands for the others
-            kind = 3 * <Py_ssize_t>condition.attribute
-            if is_listed_bound(table, condition):
-                kind += 1 + (condition.low == 0)
-            if kind == listed_kind:
-                continue
-            listed_kind = kind
-        heap[n] = recount(grower, c)
-        n += heap[n].merit != 0
-    for c in range(n // 2 - 1, -1, -1):
-        sift(heap, n, c, heap[c])
-    return n
-
-
-cdef Py_ssize_t raise_best(Grower* grower, Candidate* heap, Py_ssize_t n) noexcept nogil:
-    """Brings the best candidate to the top, and returns how many are left."""
-    cdef Candidate fresh
-    while n:
-        fresh = recount(grower, heap[0].condition)
-        if fresh.merit == 0:
-            n -= 1
-            sift(heap, n, 0, heap[n])
-        else:
-            sift(heap, n, 0, fresh)
-            if heap[0].condition == fresh.condition:
-                break
-    return n
+    cdef Py_ssize_t i, j, top = 0
+    cdef uint64_t most = 0, rivals
+    cdef Candidate fresh, best = Candidate(0, 0)
+    for i in range(table.n_bitsets):
+        most = max(most, merits[i])
+    if most:
+        while (rivals := words_at_least(merits + top, most)) == 0:
+            top += 64
+        top += lowest_bit(rivals)
+        best = recount_bitset(grower, top)
+        merits[top] = 0
+        most = best.merit
+        for j in range((table.n_bitsets + 63) // 64):
+            rivals = words_at_least(merits + 64 * j, max(best.merit, <uint64_t>1))
+            rivals &= first_bits(table.n_bitsets - 64 * j)
+            while rivals:
+                i = 64 * j + lowest_bit(rivals)
+                rivals &= rivals - 1
+                if merits[i] >= best.merit:
+                    fresh = recount_bitset(grower, i)
+                    merits[i] = fresh.merit
+                    if fresh.merit >= best.merit and precedes(fresh, best):
+                        best = fresh
+        merits[top] = most
+    for i in range(table.n_bitsets, table.n_candidates):
+        if merits[i] >= max(best.merit, <uint64_t>1):
+            fresh = recount_listed(grower, table.candidates[i])
+            merits[i] = fresh.merit
+            if precedes(fresh, best):
+                best = fresh
+    grower.work += 2 * table.n_candidates
+    return best

@@ -1,9 +1,16 @@
-# Covering each class's approximation with rules, one class to a thread at a time.
+# Covering one class's approximation with rules.
 
 cdef enum:
-    ROUND_WORK = 400000000
-    THREADED_WORDS = 100000
-    N_CONCEPT_BUFFERS = 4
+    ROUND_WORK = 20000000
+    COPY_WORK = 16                # of a cell of the table
+
+    STATE = 0                     # these four are freed once the concept is covered
+    CELLS = 1
+    QUEUED = 2
+    PIECES = 3
+    RULES = 4
+    TRIPLES = 5
+    N_CONCEPT_BUFFERS = 6
 
 
 cdef struct Found:
@@ -23,102 +30,201 @@ cdef struct Piece:
 
 
 cdef struct Concept:
-    Buffer* state                 # three bitsets and a heap, while the concept is in hand
-    Buffer* rules
-    Buffer* triples
-    Buffer* pieces
-    Py_ssize_t n_waiting
+    Buffer* buffers
+    Py_ssize_t label
+    uint64_t* members             # the rows of the class
+    Rows inside
+    Rows outside
+    uint64_t* uncovered
+    uint64_t* unvisited           # for rules from a reduct, in the table's own order
+    Py_ssize_t first_word         # none before it is unvisited
+    Goal left                     # the uncovered rows
+    Cells cells
+    uint64_t* merits              # of each candidate as a rule's first condition, at most
     Py_ssize_t n_covered
+    int64_t work                  # since the cells were made
     bint done
+    char apart[128]
 
 
 cdef struct Task:
-    Column labels
-    const uint8_t* pure           # for lower approximations, or NULL
-    const Py_ssize_t* blocks      # for upper approximations, or NULL
-    const uint64_t* everyone
+    Lists classes
+    Lists mixed                   # the blocks that hold several classes
+    const int32_t* mixed_block    # of each row, or -1
+    bint is_upper
     bint lem2
+    const int32_t* order          # for each row here, where it is in the table's own order
+    const int32_t* places         # and the reverse
+    bint round_is_over
 
 
-cdef void approximate(
-    Grower* grower, const Task* task, Py_ssize_t label, uint64_t* members, uint64_t* concept
-) noexcept nogil:
-    cdef Py_ssize_t w, row, n_rows = grower.table.n_rows, n_words = grower.table.n_words
-    cdef Py_ssize_t n_whole = n_rows // 64 if task.labels.width == 1 else 0
-    cdef const uint8_t* labels = <const uint8_t*>task.labels.codes
-    cdef uint64_t word
-    cdef uint64_t* marked = grower.spare
-    memset(members, 0, 8 * n_words)
-    for w in range(n_whole):
-        members[w] = bytes_at_most(labels + 64 * w, label)
-        if label:
-            members[w] ^= bytes_at_most(labels + 64 * w, label - 1)
-    for row in range(64 * n_whole, n_rows):
-        if code_at(task.labels, row) == label:
-            members[row >> 6] |= bit_of(row)
-    memcpy(concept, members, 8 * n_words)
-    grower.work += 4 * n_rows
-    memset(marked, 0, 8 * n_words)
-    for w in range(n_words):
-        word = members[w]
-        while word:
-            row = 64 * w + lowest_bit(word)
-            word &= word - 1
-            if task.blocks != NULL:
-                marked[task.blocks[row] >> 6] |= bit_of(task.blocks[row])
-            elif not task.pure[row]:
-                concept[w] ^= bit_of(row)
-    if task.blocks != NULL:
-        for row in range(n_rows):
-            concept[row >> 6] |= <uint64_t>has_bit(marked, task.blocks[row]) << (row & 63)
+cdef void approximate(const Table* table, const Task* task, Concept* concept) noexcept nogil:
+    cdef Py_ssize_t i, j, w, row, block
+    cdef uint64_t* inside = concept.inside.bits
+    for i in range(task.classes.starts[concept.label], task.classes.starts[concept.label + 1]):
+        row = task.classes.rows[i]
+        block = task.mixed_block[row]
+        concept.members[row >> 6] |= bit_of(row)
+        if block < 0:
+            inside[row >> 6] |= bit_of(row)
+        elif task.is_upper and not has_bit(inside, row):
+            for j in range(task.mixed.starts[block], task.mixed.starts[block + 1]):
+                inside[task.mixed.rows[j] >> 6] |= bit_of(task.mixed.rows[j])
+    for w in range(table.n_words):
+        concept.uncovered[w] = inside[w]
+        concept.outside.bits[w] = first_bits(table.n_rows - 64 * w) & ~inside[w]
+    concept.left.size = summarize(table, inside, concept.inside.summary)
+    summarize(table, concept.outside.bits, concept.outside.summary)
 
 
-cdef bint record_rule(
-    Grower* grower, Concept* concept, Py_ssize_t label, const uint64_t* members,
-    uint64_t* uncovered,
-) noexcept nogil:
-    """Also takes the rule's rows from `uncovered`, and makes the grower ready for the next."""
-    cdef Py_ssize_t i, a, w
-    cdef uint64_t* matched = grower.spare
-    cdef Py_ssize_t n_pieces = list_live(matched, grower.table.n_words, grower.wrong.live)
-    cdef Found* rule = <Found*>append(concept.rules, sizeof(Found))
-    cdef Piece* pieces = <Piece*>append(concept.pieces, n_pieces * sizeof(Piece))
-    cdef int32_t* triple
-    if rule == NULL or pieces == NULL:
+cdef inline void swap(Buffer* first, Buffer* second) noexcept nogil:
+    first[0], second[0] = second[0], first[0]
+
+
+cdef bint take_up(Grower* grower, const Task* task, Concept* concept) noexcept nogil:
+    cdef const Table* table = grower.table
+    cdef Py_ssize_t i, at, n_words = table.n_words, n_summary_words = table.n_summary_words
+    swap(&concept.buffers[<int>STATE], grower.spare)
+    concept.members = reserve_aligned(
+        &concept.buffers[<int>STATE],
+        8 * (5 * n_words + 2 * n_summary_words + merit_words(table)) + n_words * sizeof(Part)
+        + 4 * table.n_rows,
+    )
+    if concept.members == NULL:
         return False
-    rule[0] = Found(label, 0, 0, 0, n_pieces, False)
-    for i in range(n_pieces):
-        w = grower.wrong.live[i]
-        pieces[i] = Piece(matched[w], 0, w)
-        rule.n_matched += popcount(matched[w])
-        rule.support += popcount(matched[w] & members[w])
-        concept.n_covered += popcount(matched[w] & members[w] & uncovered[w])
-        uncovered[w] &= ~matched[w]
-    for i in range(grower.n_chosen):
-        a = grower.table.conditions[grower.chosen[i]].attribute
-        if grower.highs[a] - grower.lows[a] + 1 < grower.table.attributes[a].column.n_codes:
-            triple = <int32_t*>append(concept.triples, 12)
+    memset(concept.members, 0, 24 * n_words)
+    concept.unvisited, concept.inside.bits = concept.members + n_words, concept.members + 2 * n_words
+    concept.outside.bits = concept.inside.bits + n_words
+    concept.uncovered = concept.outside.bits + n_words
+    concept.merits = concept.uncovered + n_words
+    concept.inside.summary = concept.merits + merit_words(table)
+    concept.outside.summary = concept.inside.summary + n_summary_words
+    concept.left = Goal(
+        concept.uncovered, <Part*>(concept.outside.summary + n_summary_words), 0, 0, table.bitsets
+    )
+    concept.cells.of_row = <int32_t*>(concept.left.parts + n_words)
+    concept.cells.queued = &concept.buffers[<int>QUEUED]
+    approximate(table, task, concept)
+    grower.work += 16 * (n_words + concept.left.size)
+    if task.lem2:
+        memset(concept.merits, 255, 8 * merit_words(table))
+        for i in range(n_words // part_words()):
+            at = i * part_words()
+            concept.left.parts[concept.left.n_parts] = Part(at, at, 0)
+            concept.left.n_parts += not is_empty(concept.uncovered + at, part_words())
+    else:
+        for i in range(list_bits(concept.uncovered, n_words, 0, grower.listed)):
+            at = task.order[grower.listed[i]]
+            concept.unvisited[at >> 6] |= bit_of(at)
+    return True
+
+
+cdef Py_ssize_t first_uncovered(const Task* task, Concept* concept) noexcept nogil:
+    cdef uint64_t* word
+    cdef Py_ssize_t row
+    while True:
+        while concept.unvisited[concept.first_word] == 0:
+            concept.first_word += 1
+        word = concept.unvisited + concept.first_word
+        row = task.places[64 * concept.first_word + lowest_bit(word[0])]
+        word[0] &= word[0] - 1
+        if has_bit(concept.uncovered, row):
+            return row
+
+
+cdef inline bint needs_new_cells(const Table* table, const Concept* concept) noexcept nogil:
+    return (
+        concept.work > COPY_WORK * concept.left.size * table.n_attributes
+        and (concept.cells.n_rows == 0 or 4 * concept.left.size < 3 * concept.cells.n_rows)
+        and concept.left.n_parts * part_words() > STRIP_WORDS
+        and not table.has_listed_bounds  # which are counted and imposed by the table's rows
+    )
+
+
+cdef bint record_rows(Search* search, Concept* concept, Found* rule) noexcept nogil:
+    """Counts the rows that the rule matches, and takes them from the uncovered."""
+    cdef Py_ssize_t i, w
+    cdef uint64_t matched, covered
+    cdef Piece* piece
+    begin(search, concept.inside, search.n_conditions)
+    while next_matches(search):
+        for i in range(STRIP_WORDS):
+            matched, w = search.matches[i], search.strip * STRIP_WORDS + i
+            if not matched:
+                continue
+            piece = <Piece*>append(&concept.buffers[<int>PIECES], sizeof(Piece))
+            if piece == NULL:
+                return False
+            piece[0], covered = Piece(matched, 0, w), matched & concept.uncovered[w]
+            rule.n_pieces += 1
+            rule.n_matched += popcount(matched)
+            rule.support += popcount(matched & concept.members[w])
+            concept.n_covered += popcount(covered & concept.members[w])
+            concept.left.size -= popcount(covered)
+            concept.uncovered[w] ^= covered
+            while covered and concept.cells.n_rows:
+                remove_row(&concept.left, &concept.cells, 64 * w + lowest_bit(covered))
+                covered &= covered - 1
+    return True
+
+
+cdef bint record_rule(Grower* grower, Concept* concept) noexcept nogil:
+    cdef const Table* table = grower.table
+    cdef Search* search = &grower.search
+    cdef Found* rule = <Found*>append(&concept.buffers[<int>RULES], sizeof(Found))
+    cdef int32_t* triple
+    cdef Py_ssize_t i, a
+    if rule == NULL:
+        return False
+    rule[0] = Found(concept.label, 0, 0, 0, 0, False)
+    for i in range(search.n_conditions):
+        restrict_to(grower, &table.conditions[search.conditions[i]])
+    for i in range(search.n_conditions):
+        a = table.conditions[search.conditions[i]].attribute
+        if grower.highs[a] - grower.lows[a] + 1 < table.attributes[a].column.n_codes:
+            triple = <int32_t*>append(&concept.buffers[<int>TRIPLES], 12)
             if triple == NULL:
                 return False
             triple[0], triple[1], triple[2] = a, grower.lows[a], grower.highs[a]
             rule.n_conditions += 1
             allow_all(grower, a)
-    grower.n_chosen = 0
-    memset(grower.passed, 0, 4 * grower.table.n_slots)
-    return True
+    return record_rows(search, concept, rule)
+
+
+cdef bint add_rule(Grower* grower, const Task* task, Concept* concept) noexcept nogil:
+    cdef int64_t work_before = grower.work
+    if task.lem2:
+        if needs_new_cells(grower.table, concept):
+            concept.work = 0
+            if not move_to_cells(
+                grower.table, concept.uncovered, &concept.left, &concept.cells,
+                &concept.buffers[<int>CELLS], grower.scratch,
+            ):
+                return False
+        copy_goal(&grower.goal, &concept.left)
+        grower.cells = &concept.cells if concept.cells.n_rows else NULL
+        grower.uncovered = concept.uncovered
+        grower.work += 2 * STRIP_WORDS * concept.left.n_parts
+        grow_by_lem2(grower, concept.outside, concept.merits)
+    else:
+        describe_row(grower, concept.outside, first_uncovered(task, concept))
+    concept.work += grower.work - work_before
+    grower.work += 1024
+    shorten(grower, concept.outside)
+    return record_rule(grower, concept)
 
 
 cdef void mark_needed(Concept* concept, uint64_t* covered, Py_ssize_t n_words) noexcept nogil:
     """In the order found, a rule goes if the kept and the later ones match all its rows."""
-    cdef Found* rules = <Found*>concept.rules.data
-    cdef Piece* pieces = <Piece*>concept.pieces.data
+    cdef Found* rules = <Found*>concept.buffers[<int>RULES].data
+    cdef Piece* pieces = <Piece*>concept.buffers[<int>PIECES].data
     cdef Py_ssize_t i, r
     memset(covered, 0, 8 * n_words)
-    for i in range(<Py_ssize_t>(concept.pieces.size // sizeof(Piece)) - 1, -1, -1):
+    for i in range(<Py_ssize_t>(concept.buffers[<int>PIECES].size // sizeof(Piece)) - 1, -1, -1):
         pieces[i].last_chance = pieces[i].bits & ~covered[pieces[i].word]
         covered[pieces[i].word] |= pieces[i].bits
     memset(covered, 0, 8 * n_words)
-    for r in range(<Py_ssize_t>(concept.rules.size // sizeof(Found))):
+    for r in range(<Py_ssize_t>(concept.buffers[<int>RULES].size // sizeof(Found))):
         for i in range(rules[r].n_pieces):
             rules[r].needed |= pieces[i].last_chance & ~covered[pieces[i].word] != 0
         if rules[r].needed:
@@ -132,123 +238,23 @@ cdef inline void release(Buffer* buffer) noexcept nogil:
     buffer.data, buffer.size, buffer.capacity = NULL, 0, 0
 
 
-cdef void cover(
-    Grower* grower, const Task* task, Concept* concept, Py_ssize_t label
-) noexcept nogil:
+cdef inline bint may_go_on(const Grower* grower, Task* task) noexcept nogil:
+    """The first thread to have done a round's work ends the round for all."""
+    if grower.work + grower.search.work > ROUND_WORK:
+        task.round_is_over = True
+    return not task.round_is_over
+
+
+cdef void cover(Grower* grower, Task* task, Concept* concept) noexcept nogil:
     """Finds rules until the concept is covered or the round is over."""
-    cdef Py_ssize_t w, n_words = grower.table.n_words
-    cdef bint is_new = concept.state.data == NULL
-    cdef uint64_t* members = <uint64_t*>reserve(
-        concept.state, 24 * n_words + grower.table.n_conditions * sizeof(Candidate)
-    )
-    if members == NULL:
+    cdef Py_ssize_t i
+    if concept.members == NULL and not take_up(grower, task, concept):
         return
-    cdef uint64_t* uncovered = members + n_words
-    cdef uint64_t* outside = uncovered + n_words
-    cdef Candidate* waiting = <Candidate*>(outside + n_words)
-    if is_new:
-        approximate(grower, task, label, members, uncovered)
-        for w in range(n_words):
-            outside[w] = task.everyone[w] & ~uncovered[w]
-    start_from(&grower.goal, uncovered, n_words)
-    if is_new and task.lem2:
-        concept.n_waiting = list_candidates(grower, waiting)
-
-    while grower.goal.size:
-        if grower.work > ROUND_WORK:
+    while concept.left.size:
+        if not (add_rule(grower, task, concept) and may_go_on(grower, task)):
             return
-        if task.lem2:
-            grow_by_lem2(grower, outside, waiting, &concept.n_waiting)
-        else:
-            w = 0
-            while uncovered[w] == 0:
-                w += 1
-            describe_row(grower, 64 * w + lowest_bit(uncovered[w]))
-        if not (
-            shorten(grower, outside, task.everyone)
-            and record_rule(grower, concept, label, members, uncovered)
-        ):
-            grower.work = ROUND_WORK + 1
-            return
-        start_from(&grower.goal, uncovered, n_words)
-    mark_needed(concept, grower.spare, n_words)
-    release(concept.state)
-    release(concept.pieces)
+    mark_needed(concept, concept.uncovered, grower.table.n_words)
+    swap(&concept.buffers[<int>STATE], grower.spare)
+    for i in range(RULES):
+        release(&concept.buffers[i])
     concept.done = True
-
-
-cdef int prepare(Grower* grower, const Table* table, Buffer* buffers, uint64_t* words) except -1:
-    cdef Py_ssize_t a, n_words = table.n_words
-    cdef size_t n_bytes = table.n_conditions * sizeof(Candidate) + 4 * (
-        2 * (n_words + table.n_attributes + table.most_codes) + table.n_conditions + table.n_slots
-    ) + 4
-    grower.heap = <Candidate*>reserve(buffers, n_bytes)
-    if grower.heap == NULL:
-        raise MemoryError
-    memset(grower.heap, 0, n_bytes)
-    grower.table, grower.suffixes, grower.n_chosen = table, buffers + 1, 0
-    grower.goal.bits, grower.wrong.bits = words, words + n_words
-    grower.spare, grower.listed_bits = words + 2 * n_words, words + 3 * n_words
-    grower.goal.live = <int32_t*>(grower.heap + table.n_conditions)
-    grower.wrong.live = grower.goal.live + n_words
-    grower.chosen = grower.wrong.live + n_words
-    grower.lows = grower.chosen + table.n_conditions
-    grower.highs = grower.lows + table.n_attributes
-    grower.passed = grower.highs + table.n_attributes
-    grower.tallies = <uint32_t*>(grower.passed + table.n_slots)
-    for a in range(table.n_attributes):
-        allow_all(grower, a)
-    return 0
-
-
-def cover_classes(
-    Conditions conditions, CodeMatrix labels, const uint8_t[::1] pure, const Py_ssize_t[::1] blocks,
-    bint lem2, report, int n_threads,
-):
-    """Rules for the `pure` rows of each class, or for the `blocks` that meet it.
-
-    Returns a row of class, length, support and rows matched for each rule, and a row of attribute,
-    low and high for each of their conditions.
-    """
-    cdef const Table* table = &conditions.table
-    cdef Py_ssize_t i, label, n_classes = labels.most_codes, n_words = table.n_words
-    cdef Py_ssize_t n_covered, n_left = n_classes, n_own = (3 + table.n_slots) * n_words
-    n_threads = 1 if n_words * table.n_conditions < THREADED_WORDS else min(n_threads, n_classes)
-    cdef uint64_t[::1] words = aligned_words(n_words + n_threads * n_own)
-    cdef Buffers memory = Buffers(2 + 2 * n_threads), own = Buffers(N_CONCEPT_BUFFERS * n_classes)
-    cdef Grower* growers = <Grower*>reserve(&memory.items[0], n_threads * sizeof(Grower))
-    cdef Concept* concepts = <Concept*>reserve(&memory.items[1], n_classes * sizeof(Concept))
-    cdef Buffer* buffers
-    memory.check()
-    for i in range(n_words):
-        words[i] = first_bits(table.n_rows - 64 * i)
-    for i in range(n_threads):
-        prepare(&growers[i], table, &memory.items[2 + 2 * i], &words[n_words + i * n_own])
-    for label in range(n_classes):
-        buffers = &own.items[N_CONCEPT_BUFFERS * label]
-        concepts[label] = Concept(buffers, buffers + 1, buffers + 2, buffers + 3, 0, 0, False)
-    cdef Task task = Task(labels.columns[0], NULL, NULL, &words[0], lem2)
-    if pure is not None:
-        task.pure = &pure[0]
-    if blocks is not None:
-        task.blocks = &blocks[0]
-
-    while n_left:
-        for i in range(n_threads):
-            growers[i].work = 0
-        for label in prange(n_classes, nogil=True, num_threads=n_threads, schedule="dynamic"):
-            if not concepts[label].done and growers[threadid()].work <= ROUND_WORK:
-                cover(&growers[threadid()], &task, &concepts[label], label)
-        memory.check()
-        own.check()
-        PyErr_CheckSignals()
-        n_left = n_covered = 0
-        for label in range(n_classes):
-            n_left += not concepts[label].done
-            n_covered += concepts[label].n_covered
-        report(n_covered)
-
-    rules = own.drain(np.int32, 1, N_CONCEPT_BUFFERS).reshape(-1, sizeof(Found) // 4)
-    triples = own.drain(np.int32, 2, N_CONCEPT_BUFFERS).reshape(-1, 3)
-    needed = rules[:, 5] != 0
-    return rules[needed, :4], triples[needed.repeat(rules[:, 1])]

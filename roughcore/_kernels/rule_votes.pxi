@@ -1,44 +1,95 @@
-# Prediction: every rule is tried on 512 rows at once, at two loads for each of its conditions.
+# Prediction: a rule is tried on 512 rows at once, at two loads for each of its conditions, or if it
+# has a rare symbol only on the rows that have that. `rules/ballot.py` tells which are which.
 #
 # Rows that no rule matches are gathered into new strips and tried again, with one condition allowed
 # to fail, then two, and so on.
 
 cdef enum:
-    MOST_FAILED = 3
     CHUNK = 8192
+    RULES_TOGETHER = 256          # as in ballot.py
     THREADED_VOTES = 2048
 
 
+cdef struct Test:
+    int32_t attribute
+    int32_t low
+    int32_t high
+
+
+cdef struct Scan:
+    int32_t place                 # among the scanned rules, in the order in which they vote
+    int32_t first                 # of its tests in `bounds`
+    int32_t n_tests
+    int32_t n_given_up            # further tests, which are taken to fail
+
+
+cdef struct Input:
+    Column column
+    const int32_t* slots          # new numbers for the column's codes, or NULL
+    Py_ssize_t n_common           # slots from here on are rare symbols
+    Py_ssize_t first_prefix
+    Py_ssize_t first_rare
+
+
 cdef struct Election:
-    const Column* columns
-    Py_ssize_t n_columns
-    const int64_t* bounds         # for each condition, where its two prefixes are
-    const Py_ssize_t* starts      # of each rule's conditions
+    const Input* inputs
+    Py_ssize_t n_inputs
+    const Test* tests
+    const Py_ssize_t* starts      # of each rule's tests
     const int32_t* labels
     const double* weights
-    Py_ssize_t n_rules
+    const int32_t* scanned        # the rules that are tried on all rows
+    const Scan* scans
+    const int32_t* bounds         # for each of their tests, where its two prefixes are
+    Py_ssize_t n_scanned
+    Lists rules_of_rare
     const double* prior
     Py_ssize_t n_classes
-    Py_ssize_t n_prefix_words
-    int32_t* winners
+    Py_ssize_t largest_class
+    int most_failed
+    Py_ssize_t* winners
     signed char* n_failed
     double* shares                # or NULL
 
 
 cdef struct Voter:
     uint64_t* prefixes
-    double* votes                 # zero between strips
+    uint64_t* matched             # a strip for each of RULES_TOGETHER
+    double* votes                 # for each class and row of the strip; zero between strips
+    double* totals                # for each row; likewise
+    int64_t* touched              # the places in `votes` that are not zero
+    Py_ssize_t n_touched
+    const int32_t* rows
+    Py_ssize_t n_rows
     Buffer* voters                # pairs of row and rule, or NULL
 
 
+cdef inline uint32_t slot_at(const Input* source, Py_ssize_t row) noexcept nogil:
+    cdef uint32_t code = code_at(source.column, row)
+    return code if source.slots == NULL else source.slots[code]
+
+
+cdef void read_strip(Input source, const Voter* voter, bint is_gathered) noexcept nogil:
+    cdef uint64_t* prefixes = voter.prefixes + source.first_prefix
+    cdef const int32_t* rows = voter.rows
+    cdef uint32_t slots[STRIP]
+    cdef Py_ssize_t i, n = voter.n_rows, n_common = source.n_common
+    if source.slots == NULL:
+        fill_prefixes(source.column, rows[0], rows if is_gathered else NULL, n, prefixes)
+        return
+    for i in range(n):
+        slots[i] = min(slot_at(&source, rows[i]), <uint32_t>n_common)
+    fill_prefixes(Column(&slots[0], 4, n_common + 1, n_common + 1), 0, NULL, n, prefixes)
+
+
 cdef inline lanes_t meeting(
-    const Election* election, const uint64_t* prefixes, Py_ssize_t rule, int n_failed
+    const uint64_t* prefixes, const int32_t* bounds, Py_ssize_t n_tests, int n_failed
 ) noexcept nogil:
-    """The rows that fail at most so many of the rule's conditions."""
+    """The rows that fail at most so many, up to 3, of these tests."""
     cdef lanes_t met, none = splat(UINT64_MAX), one = none, two = none, three = none
     cdef Py_ssize_t c
-    for c in range(election.starts[rule], election.starts[rule + 1]):
-        met = load(prefixes + election.bounds[2 * c]) ^ load(prefixes + election.bounds[2 * c + 1])
+    for c in range(n_tests):
+        met = load(prefixes + bounds[2 * c]) ^ load(prefixes + bounds[2 * c + 1])
         if n_failed:
             three = three & met | two
             two = two & met | one
@@ -47,130 +98,232 @@ cdef inline lanes_t meeting(
     return none if n_failed == 0 else one if n_failed == 1 else two if n_failed == 2 else three
 
 
-cdef inline void declare(const Election* election, double* votes, Py_ssize_t row) noexcept nogil:
-    """The winner is read from the very shares that are reported, so that they always agree."""
-    cdef Py_ssize_t k, winner = 0, n_classes = election.n_classes
-    cdef double total = votes[n_classes]
-    cdef double extra = total if 0 < total < 1 else 1  # so that it never outvotes a weak rule
-    cdef double share, best = 0, scale = 1 / (total + extra)
-    for k in range(n_classes):
-        votes[k] = (votes[k] + extra * election.prior[k]) * scale
-    for k in range(n_classes):
-        share = votes[k]
-        winner = k if share > best else winner
-        best = share if share > best else best
-    election.winners[row] = winner
-    if election.shares != NULL:
-        memcpy(election.shares + row * n_classes, votes, 8 * n_classes)
-    memset(votes, 0, 8 * (n_classes + 1))
-
-
-cdef void poll_strip(
-    const Election* election, Voter voter, const int32_t* rows, Py_ssize_t n, int n_failed
+cdef inline void cast_votes(
+    const Election* election, Voter* voter, Py_ssize_t rule, Py_ssize_t first, uint64_t word
 ) noexcept nogil:
-    """Adds up the votes of each row, with their total after the last class."""
-    cdef uint64_t matched[STRIP_WORDS]
-    cdef uint64_t* prefixes = voter.prefixes
-    cdef Py_ssize_t a, rule, part, w, i, n_classes = election.n_classes
-    cdef lanes_t met
-    cdef unsigned live
-    cdef uint64_t word
+    """For the rows of the strip that the word has, counted from `first`."""
+    cdef Py_ssize_t i, place, offset = election.labels[rule] * <Py_ssize_t>STRIP
+    cdef double weight = election.weights[rule], before
     cdef int32_t* pair
-    for a in range(election.n_columns):
-        fill_prefixes(election.columns[a], rows[0], rows if n_failed else NULL, n, prefixes)
-        prefixes += (election.columns[a].n_codes + 1) * STRIP_WORDS
-    for rule in range(election.n_rules):
-        if n_failed and election.starts[rule + 1] - election.starts[rule] <= n_failed:
+    while word:
+        i = first + lowest_bit(word)
+        word &= word - 1
+        place = voter.touched[voter.n_touched] = offset + i
+        before = voter.votes[place]
+        voter.n_touched += not before > 0
+        voter.votes[place] = before + weight
+        voter.totals[i] += weight
+        if voter.voters != NULL:
+            pair = <int32_t*>append(voter.voters, 8)
+            if pair != NULL:
+                pair[0], pair[1] = voter.rows[i], rule
+
+
+cdef inline void scan_rules(
+    const Election* election, Voter* voter, Py_ssize_t start, Py_ssize_t stop, int n_failed
+) noexcept nogil:
+    """Tries the rules by length, so that every branch is foreseen, and then lets them vote."""
+    cdef uint8_t live[RULES_TOGETHER]  # a bit for each word that has a match
+    cdef uint64_t present[STRIP_WORDS]
+    cdef uint64_t* words = voter.matched
+    cdef Py_ssize_t s, part, w, place, n_parts = (voter.n_rows + 64 * LANES - 1) // (64 * LANES)
+    cdef const int32_t* bounds = election.bounds
+    cdef int n_allowed
+    cdef lanes_t met
+    cdef uint64_t found = 0
+    cdef Scan scan
+    memset(live, 0, RULES_TOGETHER)
+    for w in range(STRIP_WORDS):
+        present[w] = first_bits(voter.n_rows - 64 * w)
+    for s in range(start, stop):
+        scan = election.scans[s]
+        place, n_allowed = scan.place - start, n_failed - scan.n_given_up
+        if n_allowed < 0 or (n_failed and scan.n_tests <= n_allowed):
             continue
-        live = 0
-        for part in range((n + 64 * LANES - 1) // (64 * LANES)):
-            met = meeting(election, voter.prefixes + part * LANES, rule, n_failed)
-            store(matched + part * LANES, met)
-            live |= live_lanes(met) << (part * LANES)
-        while live:
-            w = lowest_bit(live)
-            live &= live - 1
-            word = matched[w] & first_bits(n - 64 * w)
-            while word:
-                i = 64 * w + lowest_bit(word)
-                word &= word - 1
-                voter.votes[i * (n_classes + 1) + election.labels[rule]] += election.weights[rule]
-                voter.votes[i * (n_classes + 1) + n_classes] += election.weights[rule]
-                if voter.voters != NULL:
-                    pair = <int32_t*>append(voter.voters, 8)
-                    if pair != NULL:
-                        pair[0], pair[1] = rows[i], rule
+        for part in range(1 if <int>LANES == STRIP_WORDS else n_parts):
+            w = part * LANES
+            met = load(present + w) & meeting(
+                voter.prefixes + w, bounds + 2 * scan.first, scan.n_tests,
+                n_allowed if n_failed else 0,
+            )
+            store(words + place * STRIP_WORDS + w, met)
+            live[place] |= live_lanes(met) << w
+    for s in range((stop - start + 7) // 8):
+        memcpy(&found, live + 8 * s, 8)
+        while found:
+            w = 64 * s + lowest_bit(found)
+            found &= found - 1
+            cast_votes(
+                election, voter, election.scanned[start + (w >> 3)], 64 * (w & 7), words[w]
+            )
+
+
+cdef inline bint votes_by_symbol(
+    const Election* election, Py_ssize_t rule, Py_ssize_t row, Py_ssize_t a, int n_failed
+) noexcept nogil:
+    """Whether the rule is near enough, and attribute `a` has the first of its rare symbols met."""
+    cdef Py_ssize_t c, slot
+    cdef Test test
+    for c in range(election.starts[rule], election.starts[rule + 1]):
+        test = election.tests[c]
+        slot = slot_at(&election.inputs[test.attribute], row)
+        n_failed -= (slot < test.low) | (test.high < slot)
+        if slot == test.low >= election.inputs[test.attribute].n_common and test.attribute < a:
+            return False
+    return n_failed >= 0
+
+
+cdef void poll_rare(const Election* election, Voter* voter, Py_ssize_t a, int n_failed) noexcept nogil:
+    cdef const Input* source = &election.inputs[a]
+    cdef Lists lists = election.rules_of_rare
+    cdef Py_ssize_t i, j, symbol
+    for i in range(voter.n_rows):
+        symbol = <Py_ssize_t>slot_at(source, voter.rows[i]) - source.n_common
+        if symbol >= 0:
+            symbol += source.first_rare
+            for j in range(lists.starts[symbol], lists.starts[symbol + 1]):
+                if votes_by_symbol(election, lists.rows[j], voter.rows[i], a, n_failed):
+                    cast_votes(election, voter, lists.rows[j], i, 1)
+
+
+cdef void declare(const Election* election, Voter* voter, Py_ssize_t* winners) noexcept nogil:
+    """The winner is read from the very shares that are reported, so that they always agree.
+
+    Of the classes without a vote, only the largest can win.
+    """
+    cdef double extras[STRIP]
+    cdef double scales[STRIP]
+    cdef double best[STRIP]
+    cdef Py_ssize_t i, j, k, n_classes = election.n_classes
+    cdef const double* prior = election.prior
+    cdef double share, total, largest = prior[election.largest_class]
+    cdef double* shares
+    for i in range(voter.n_rows):
+        total = voter.totals[i]
+        extras[i] = total if (0 < total) & (total < 1) else 1  # it never outvotes a weak rule
+        scales[i] = 1 / (total + extras[i])
+        best[i], winners[i] = extras[i] * largest * scales[i], election.largest_class
+    for i in range(voter.n_rows if election.shares != NULL else 0):
+        shares = election.shares + voter.rows[i] * n_classes
+        for k in range(n_classes):
+            shares[k] = extras[i] * prior[k] * scales[i]
+    for j in range(voter.n_touched):
+        k, i = <size_t>voter.touched[j] // STRIP, <size_t>voter.touched[j] % STRIP
+        share = (voter.votes[voter.touched[j]] + extras[i] * prior[k]) * scales[i]
+        voter.votes[voter.touched[j]] = 0
+        winners[i] += (k - winners[i]) * ((share > best[i]) | ((share == best[i]) & (k < winners[i])))
+        best[i] = share if share > best[i] else best[i]
+        if election.shares != NULL:
+            election.shares[voter.rows[i] * n_classes + k] = share
+
+
+cdef void poll_strip(const Election* election, Voter* shared, int n_failed) noexcept nogil:
+    cdef Voter voter = shared[0]  # a copy can stay in registers
+    cdef Py_ssize_t a, start = 0, stop, n_scanned = election.n_scanned
+    for a in range(election.n_inputs):
+        read_strip(election.inputs[a], shared, n_failed > 0)
+    while start < n_scanned:
+        stop = min(start + RULES_TOGETHER, n_scanned)
+        if n_failed:
+            scan_rules(election, &voter, start, stop, n_failed)
+        else:
+            scan_rules(election, &voter, start, stop, 0)
+        start = stop
+    shared[0] = voter
+    for a in range(election.n_inputs):
+        if election.inputs[a].first_rare < election.inputs[a + 1].first_rare:
+            poll_rare(election, shared, a, n_failed)
 
 
 cdef void poll_chunk(
-    const Election* election, Py_ssize_t start, Py_ssize_t n, uint64_t* prefixes, double* ballots,
-    Buffer* voters, bint list_voters,
+    const Election* election, Voter voter, Py_ssize_t start, Py_ssize_t n
 ) noexcept nogil:
-    cdef Voter voter = Voter(prefixes, ballots, NULL)
-    if list_voters:
-        voter.voters = voters
     cdef int32_t rows[CHUNK]
-    cdef Py_ssize_t i, strip, first, n_left, n_classes = election.n_classes
+    cdef Py_ssize_t winners[STRIP]
+    cdef Py_ssize_t i, strip, n_left
     cdef int n_failed
-    cdef double* votes
+    cdef bint has_votes
     for i in range(n):
         rows[i] = start + i
-    for n_failed in range(MOST_FAILED + 1):
+    for n_failed in range(election.most_failed + 1):
         n_left = 0
         for strip in range((n + STRIP - 1) // STRIP):
-            first = strip * STRIP
-            poll_strip(election, voter, rows + first, min(n - first, STRIP), n_failed)
-            for i in range(first, min(n, first + STRIP)):
-                votes = voter.votes + (i - first) * (n_classes + 1)
-                if votes[n_classes] > 0 or n_failed == MOST_FAILED:
-                    election.n_failed[rows[i]] = n_failed if votes[n_classes] > 0 else -1
-                    declare(election, votes, rows[i])
-                else:
-                    rows[n_left] = rows[i]
-                    n_left += 1
+            voter.rows, voter.n_rows = rows + strip * STRIP, min(n - strip * STRIP, STRIP)
+            voter.n_touched = 0
+            poll_strip(election, &voter, n_failed)
+            declare(election, &voter, winners)
+            for i in range(voter.n_rows):
+                has_votes, voter.totals[i] = voter.totals[i] > 0, 0
+                election.winners[voter.rows[i]] = winners[i]
+                election.n_failed[voter.rows[i]] = (n_failed + 1) * has_votes - 1
+                rows[n_left] = voter.rows[i]
+                n_left += not has_votes
         n = n_left
 
 
+cdef const void* address_of(array) except? NULL:
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    PyBuffer_Release(&view)
+    return view.buf
+
+
 def vote(
-    CodeMatrix matrix, const int32_t[:, ::1] conditions, const Py_ssize_t[::1] starts,
-    const int32_t[::1] labels, const double[::1] weights, const double[::1] prior,
-    Py_ssize_t start, Py_ssize_t stop, int32_t[::1] winners, signed char[::1] n_failed,
-    double[:, ::1] shares, bint list_voters, int n_threads,
+    ballot, CodeMatrix matrix, int most_failed, Py_ssize_t start, Py_ssize_t stop,
+    Py_ssize_t[::1] winners, signed char[::1] n_failed, double[:, ::1] shares, bint list_voters,
+    int n_threads,
 ):
     """Fills in the results of rows start to stop. Returns the pairs of row and rule, if asked.
 
     `n_failed` is how many conditions of the voting rules the row fails, or -1 if none voted.
     """
-    cdef Py_ssize_t a, c, chunk, n_classes = prior.shape[0]
-    cdef int64_t[::1] firsts = np.zeros(matrix.n_columns + 1, np.int64)
-    cdef int64_t[::1] bounds = np.empty(2 * conditions.shape[0] + 1, np.int64)
-    for a in range(matrix.n_columns):
-        firsts[a + 1] = firsts[a] + matrix.columns[a].n_codes + 1
-    for c in range(conditions.shape[0]):
-        bounds[2 * c] = (firsts[conditions[c, 0]] + conditions[c, 1]) * STRIP_WORDS
-        bounds[2 * c + 1] = (firsts[conditions[c, 0]] + conditions[c, 2] + 1) * STRIP_WORDS
-    cdef Election election
-    with cython.boundscheck(False):  # there may be no rules
-        election = Election(
-            matrix.columns, matrix.n_columns, &bounds[0], &starts[0], &labels[0], &weights[0],
-            labels.shape[0], &prior[0], n_classes, firsts[matrix.n_columns] * STRIP_WORDS,
-            &winners[0], &n_failed[0], NULL,
-        )
-    if shares is not None:
-        election.shares = &shares[0, 0]
     if stop - start < THREADED_VOTES:
         n_threads = 1
     cdef Py_ssize_t step = min(((stop - start) // (n_threads * STRIP) + 1) * STRIP, CHUNK)
-    cdef Py_ssize_t n_chunks = (stop - start + step - 1) // step
+    cdef Py_ssize_t a, t, chunk, n_chunks = (stop - start + step - 1) // step
     n_threads = min(n_threads, n_chunks)
-    cdef uint64_t[::1] prefixes = aligned_words(n_threads * election.n_prefix_words)
-    cdef double[:, ::1] votes = np.zeros((n_threads, min(stop - start, STRIP) * (n_classes + 1)))
-    cdef Buffers voters = Buffers(n_threads)
+    cdef Buffers memory = Buffers(2), voters = Buffers(n_threads)
+    cdef Input* inputs = <Input*>reserve(&memory.items[0], (matrix.n_columns + 1) * sizeof(Input))
+    cdef Voter* own = <Voter*>reserve(&memory.items[1], n_threads * sizeof(Voter))
+    cdef const Py_ssize_t[:, ::1] places = ballot.places
+    memory.check()
+    for a in range(matrix.n_columns + 1):
+        inputs[a].n_common, inputs[a].first_rare = places[a, 0], places[a, 2]
+        inputs[a].first_prefix, inputs[a].slots = places[a, 1] * STRIP_WORDS, NULL
+    for a in range(matrix.n_columns):
+        inputs[a].column = matrix.columns[a]
+        if ballot.orders[a] is not None:
+            inputs[a].slots = <const int32_t*>address_of(ballot.orders[a])
+    cdef Election election = Election(
+        inputs, matrix.n_columns, <const Test*>address_of(ballot.tests),
+        <const Py_ssize_t*>address_of(ballot.starts), <const int32_t*>address_of(ballot.labels),
+        <const double*>address_of(ballot.weights), <const int32_t*>address_of(ballot.scanned),
+        <const Scan*>address_of(ballot.scans), <const int32_t*>address_of(ballot.bounds),
+        len(ballot.scans),
+        Lists(
+            <const int32_t*>address_of(ballot.rules_of_rare),
+            <const int32_t*>address_of(ballot.rare_starts),
+        ),
+        <const double*>address_of(ballot.prior), len(ballot.prior), ballot.prior.argmax(),
+        most_failed, &winners[0], &n_failed[0], NULL,
+    )
+    if shares is not None:
+        election.shares = &shares[0, 0]
+    cdef Py_ssize_t n_prefix_words = inputs[matrix.n_columns].first_prefix
+    cdef Py_ssize_t n_words = n_prefix_words + RULES_TOGETHER * STRIP_WORDS
+    cdef uint64_t[::1] words = aligned_words(n_threads * n_words)
+    cdef double[:, ::1] votes = np.zeros((n_threads, (election.n_classes + 1) * STRIP))
+    cdef int64_t[:, ::1] touched = np.empty((n_threads, election.n_classes * STRIP + 1), np.int64)
+    for t in range(n_threads):
+        own[t] = Voter(
+            &words[t * n_words], &words[t * n_words + n_prefix_words], &votes[t, <int>STRIP],
+            &votes[t, 0], &touched[t, 0], 0, NULL, 0, NULL,
+        )
+        if list_voters:
+            own[t].voters = &voters.items[t]
     for chunk in prange(n_chunks, nogil=True, num_threads=n_threads, schedule="dynamic"):
         poll_chunk(
-            &election, start + chunk * step, min(stop - start - chunk * step, step),
-            &prefixes[threadid() * election.n_prefix_words], &votes[threadid(), 0],
-            &voters.items[threadid()], list_voters,
+            &election, own[threadid()], start + chunk * step, min(stop - start - chunk * step, step)
         )
     voters.check()
     return voters.drain(np.int32).reshape(-1, 2)

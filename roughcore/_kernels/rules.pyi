@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from roughcore._common.types import Array
 from roughcore._kernels.codes import CodeMatrix
+from roughcore._kernels.partition import Partition
 
 class Conditions:
     def __init__(
@@ -11,19 +12,16 @@ class Conditions:
 def cover_classes(
     conditions: Conditions,
     labels: CodeMatrix,
-    pure: Array | None,
-    blocks: Array | None,
-    lem2: bool,
+    mixed: Partition,
+    is_upper: bool,
+    order: Array | None,
     report: Callable[[int], object],
     n_threads: int,
 ) -> tuple[Array, Array]: ...
 def vote(
+    ballot: object,
     matrix: CodeMatrix,
-    conditions: Array,
-    starts: Array,
-    labels: Array,
-    weights: Array,
-    prior: Array,
+    most_failed: int,
     start: int,
     stop: int,
     winners: Array,

@@ -3,17 +3,20 @@
 
 A condition is a range of one attribute's codes. For a strip of 512 rows, the rows below each code
 are found once; the rows that meet any condition are then the difference of two such prefixes.
-Induction keeps those sets for the whole table, and prediction for one strip at a time.
+Induction keeps those sets for the whole table, and prediction for one strip at a time. Rare
+symbols have lists in their place, so that a rule with one costs only as much as its rows.
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
+from roughcore._kernels.hashing cimport GOLDEN, scramble
 from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
 from roughcore._kernels.simd cimport (
     LANES, bit_of, first_lanes, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
@@ -25,6 +28,21 @@ import numpy as np
 
 cdef extern from "byte_masks.h" nogil:
     uint64_t bytes_at_most(const uint8_t* bytes, uint8_t bound)
+
+
+cdef extern from *:
+    """
+    #if LANES == 8
+    #define add_counts(sums, bits, shift) \\
+        _mm512_add_epi64(sums, _mm512_sllv_epi64(_mm512_popcnt_epi64(bits), splat(shift)))
+    #define sum_across _mm512_reduce_add_epi64
+    #else  /* no vector counts bits, so these are never reached */
+    #define add_counts(sums, bits, shift) (sums)
+    #define sum_across(sums) 0
+    #endif
+    """
+    lanes_t add_counts(lanes_t sums, lanes_t bits, int64_t shift) nogil
+    int64_t sum_across(lanes_t sums) nogil
 
 
 cdef enum:
@@ -77,8 +95,16 @@ cdef aligned_words(Py_ssize_t n):
     return words[(64 - <size_t>&view[0] % 64) // 8:]
 
 
+cdef inline uint64_t* reserve_aligned(Buffer* buffer, size_t n_bytes) noexcept nogil:
+    cdef char* memory = <char*>reserve(buffer, n_bytes + 64)
+    return <uint64_t*>(memory + 64 - <size_t>memory % 64) if memory != NULL else NULL
+
+
 include "rule_conditions.pxi"
+include "rule_search.pxi"
+include "rule_goals.pxi"
 include "rule_candidates.pxi"
 include "rule_growth.pxi"
 include "rule_covering.pxi"
+include "rule_classes.pxi"
 include "rule_votes.pxi"

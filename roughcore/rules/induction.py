@@ -12,10 +12,13 @@ from roughcore.classical.symbolic import Symbolic
 from roughcore.rules.domains import Domain
 from roughcore.rules.model import KINDS, METHODS, Model
 from roughcore.rules.rule_set import RuleSet
-from roughcore.table.decision_table import DecisionTable, check_table, code_matrix
+from roughcore.table.decision_table import DecisionTable, check_table, code_matrix, whole_partition
 from roughcore.table.discretization import SELF_SIZING
 
 SORTED_ROWS = 2**14
+SAMPLED_ROWS = 1024
+KEY_RANGES = 4
+KEY_SYMBOLS = 64
 PRESERVED = {"certain": "positive_region", "possible": "generalized_decision"}
 
 
@@ -111,25 +114,45 @@ def _cover(
     report: Report,
 ) -> tuple[Array, Array]:
     matrix, decision, n_threads = symbolic.matrix, table._parts.decision, symbolic.n_threads
-    pure = symbolic.pure(decision.data)
-    blocks = symbolic.blocks(symbolic.all) if kind == "possible" and not pure.all() else None
-    n_to_cover = table.n_rows if kind == "possible" else int(np.count_nonzero(pure))
-    if method == "lem2" and table.n_rows >= SORTED_ROWS:
-        # LEM2 is blind to the order of the rows, and quicker if those of a concept lie together.
-        order = np.lexsort([decision.data, pure])
+    order = np.arange(table.n_rows)
+    if table.n_rows >= SORTED_ROWS:
+        order = _alike_together(symbolic, domains)
         *columns, decision = map_threads(
             lambda column: column._replace(data=column.data.take(order)),
             [*symbolic.columns, decision],
             n_threads,
         )
-        matrix, pure = code_matrix(columns), pure[order]
-        blocks = None if blocks is None else blocks[order]
+        matrix = code_matrix(columns)
+    mixed = whole_partition(decision.data).refine(matrix, symbolic.all, n_threads)
+    n_to_cover = table.n_rows - mixed.n_rows * (kind == "certain")
     return cover_classes(
         Conditions(matrix, [domain.ordered for domain in domains], table.n_rows, n_threads),
         code_matrix([decision]),
-        pure.view(np.uint8) if blocks is None else None,
-        blocks,
-        method == "lem2",
+        mixed,
+        kind == "possible",
+        None if method == "lem2" else order.astype(np.int32),
         lambda n_covered: report("rows covered", n_covered, n_to_cover),
         n_threads,
     )
+
+
+def _alike_together(symbolic: Symbolic, domains: list[Domain]) -> Array:
+    """An order of the rows in which a rule's matches lie in few stretches, so the rest is skipped.
+
+    The key has 16 bits, which NumPy sorts in linear time. The attributes that use them best lead.
+    """
+    step, digits = symbolic.n_rows // SAMPLED_ROWS, []
+    for column, domain in zip(symbolic.columns, domains, strict=True):
+        n_codes = domain.n_levels + column.has_missing
+        width = -(-n_codes // KEY_RANGES) if domain.ordered else 1
+        if 1 < (radix := -(-n_codes // width)) <= KEY_SYMBOLS:
+            counts = np.bincount(column.data[::step] // width)
+            evenness = np.log(counts.sum() ** 2 / (counts @ counts)) / np.log(radix)
+            digits.append((-round(evenness, 1), len(digits), column.data, width, radix))
+    key, n_keys = np.zeros(symbolic.n_rows, np.uint16), 1
+    for _, _, codes, width, radix in sorted(digits):
+        if n_keys * radix <= 2**16:
+            key *= radix
+            key += (codes // width).astype(np.uint16)
+            n_keys *= radix
+    return key.argsort(kind="stable")

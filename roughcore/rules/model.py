@@ -1,6 +1,6 @@
 """Rules packed in arrays, and their votes on new rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +12,8 @@ from roughcore._common.rounds import rounds
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array, Name
 from roughcore._kernels.rules import vote
-from roughcore.rules.domains import Domain, slot_matrix, slot_ranges
+from roughcore.rules.ballot import MOST_FAILED, Ballot, spans, starts_of
+from roughcore.rules.domains import Domain, slot_matrix
 from roughcore.table.cuts import Cuts
 from roughcore.table.matching import NewRows
 
@@ -44,30 +45,27 @@ class Model:
     rules: Array
     """A row of class, number of conditions, support and rows matched for each rule."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which the kernel may come to want in another form."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     @cached_property
     def starts(self) -> Array:
         """Where each rule's conditions begin, and where the last one's end."""
-        return np.concatenate([[0], self.rules[:, 1].cumsum()]).astype(np.intp)
+        return starts_of(self.rules[:, 1])
 
     @cached_property
-    def _ballot(self) -> tuple[Array, Array, Array, Array, Array]:
-        labels, _, support, n_matched = self.rules.T
-        return (
-            slot_ranges(self.domains, self.conditions),
-            self.starts,
-            np.ascontiguousarray(labels),
-            support * (support / n_matched),
-            self.class_sizes / self.class_sizes.sum(),
-        )
+    def _arranged(self) -> Ballot:
+        return Ballot(self.domains, self.conditions, self.rules, self.class_sizes)
 
     def take(self, numbers: Array) -> "Model":
         """These rules, with only the domains that they use, and conditions in column order."""
         rules = self.rules[numbers]
         lengths = rules[:, 1]
-        shifts = self.starts[numbers] - (lengths.cumsum() - lengths)
-        conditions = self.conditions[np.arange(lengths.sum()) + shifts.repeat(lengths)]
+        conditions = self.conditions.take(spans(self.starts[numbers], lengths), axis=0)
         owners = np.arange(len(rules)).repeat(lengths)
-        conditions = conditions[(owners * len(self.domains) + conditions[:, 0]).argsort()]
+        order = (owners * len(self.domains) + conditions[:, 0]).argsort(kind="stable")
+        conditions = conditions.take(order, axis=0)
         is_used = np.bincount(conditions[:, 0], minlength=len(self.domains)) > 0
         conditions[:, 0] = is_used.cumsum()[conditions[:, 0]] - 1
         domains = [self.domains[j] for j in is_used.nonzero()[0].tolist()]
@@ -81,6 +79,7 @@ class Model:
         *,
         with_shares: bool = False,
         with_voters: bool = False,
+        most_failed: int = MOST_FAILED,
     ) -> Votes:
         n_threads = resolve_threads(n_threads)
         names = [domain.name for domain in self.domains]
@@ -90,15 +89,12 @@ class Model:
             what = f"the probabilities of {n_classes:,} classes for {n_rows:,} rows"
             check_fits(8 * n_rows * n_classes, what, "pass fewer rows at a time")
             shares = np.empty((n_rows, n_classes))
-        matrix = slot_matrix(self.domains, new, n_threads)
-        winners, n_failed = np.empty(n_rows, np.int32), np.empty(n_rows, np.int8)
-        voters = [np.empty((0, 2), np.int32)]
-        results = winners, n_failed, shares
-        n_slots = sum(domain.n_slots for domain in self.domains)
-        steps = (len(self.conditions) + n_slots) // 16 + len(names) + n_classes
+        ballot = self._arranged
+        given = ballot, slot_matrix(self.domains, new, n_threads), most_failed
+        winners, n_failed = np.empty(n_rows, np.intp), np.empty(n_rows, np.int8)
+        results, voters = (winners, n_failed, shares), [np.empty((0, 2), np.int32)]
         with reporting(progress) as report:
-            for start, stop in rounds(n_rows, steps, report, "rows"):
-                voters.append(
-                    vote(matrix, *self._ballot, start, stop, *results, with_voters, n_threads)
-                )
+            for start, stop in rounds(n_rows, ballot.steps + n_classes, report, "rows"):
+                pairs = vote(*given, start, stop, *results, with_voters, n_threads)
+                voters.append(ballot.without_stand_ins(pairs))
         return Votes(winners, n_failed, shares, np.concatenate(voters), new.index)

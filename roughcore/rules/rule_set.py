@@ -148,8 +148,8 @@ class RuleSet:
         self, rows: Any, *, n_threads: int | None = None, progress: Progress = False
     ) -> "csr_array[np.bool_]":
         """Whether each row meets all the conditions of each rule, of shape (n_rows, n_rules)."""
-        votes = self._model.poll(rows, n_threads, progress, with_voters=True)
-        return self._matrix(votes, votes.voters[votes.n_failed[votes.voters[:, 0]] == 0])
+        votes = self._model.poll(rows, n_threads, progress, with_voters=True, most_failed=0)
+        return self._matrix(votes)
 
     def explain(
         self, rows: Any, *, n_threads: int | None = None, progress: Progress = False
@@ -162,7 +162,7 @@ class RuleSet:
         import pandas as pd
 
         votes = self._model.poll(rows, n_threads, progress, with_voters=True)
-        voters = self._matrix(votes, votes.voters)
+        voters = self._matrix(votes)
         numbers = voters.indices.tolist()
         cells = {
             "prediction": self._model.classes.take(votes.winners),
@@ -173,10 +173,10 @@ class RuleSet:
         }
         return pd.DataFrame(cells, index=votes.index)
 
-    def _matrix(self, votes: Votes, pairs: Array) -> "csr_array[np.bool_]":
+    def _matrix(self, votes: Votes) -> "csr_array[np.bool_]":
         from scipy.sparse import csr_array
 
-        cells = (np.ones(len(pairs), dtype=bool), (pairs[:, 0], pairs[:, 1]))
+        cells = (np.ones(len(votes.voters), dtype=bool), tuple(votes.voters.T))
         return csr_array(cells, shape=(len(votes.winners), len(self)))
 
     def to_frame(self) -> "pd.DataFrame":
