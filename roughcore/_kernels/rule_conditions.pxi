@@ -77,8 +77,6 @@ cdef inline bint is_listed_bound(const Table* table, const Condition* condition)
 cdef inline bint is_empty(const uint64_t* words, Py_ssize_t n_words) noexcept nogil:
     cdef lanes_t anything = splat(0)
     cdef Py_ssize_t part
-    if n_words == 1:
-        return words[0] == 0
     for part in range(n_words // LANES):
         anything = anything | load(words + part * LANES)
     return live_lanes(anything) == 0

@@ -108,10 +108,10 @@ cdef bint take_up(Grower* grower, const Task* task, Concept* concept) noexcept n
     grower.work += 16 * (n_words + concept.left.size)
     if task.lem2:
         memset(concept.merits, 255, 8 * merit_words(table))
-        for i in range(n_words // part_words()):
-            at = i * part_words()
+        for i in range(n_words // LANES):
+            at = i * LANES
             concept.left.parts[concept.left.n_parts] = Part(at, at, 0)
-            concept.left.n_parts += not is_empty(concept.uncovered + at, part_words())
+            concept.left.n_parts += not is_empty(concept.uncovered + at, LANES)
     else:
         for i in range(list_bits(concept.uncovered, n_words, 0, grower.listed)):
             at = task.order[grower.listed[i]]
@@ -136,7 +136,7 @@ cdef inline bint needs_new_cells(const Table* table, const Concept* concept) noe
     return (
         concept.work > COPY_WORK * concept.left.size * table.n_attributes
         and (concept.cells.n_rows == 0 or 4 * concept.left.size < 3 * concept.cells.n_rows)
-        and concept.left.n_parts * part_words() > STRIP_WORDS
+        and concept.left.n_parts * LANES > STRIP_WORDS
         and not table.has_listed_bounds  # which are counted and imposed by the table's rows
     )
 

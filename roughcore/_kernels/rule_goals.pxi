@@ -11,7 +11,7 @@ cdef enum:
 
 
 cdef struct Part:
-    # A vector of the goal if the processor can count its bits, and otherwise a word.
+    # One vector of a goal.
     int32_t at                    # in the goal's bits
     int32_t word                  # in the bitsets of conditions
     int32_t plane
@@ -40,10 +40,6 @@ cdef struct Cells:
     int32_t planes[N_PLANES]      # where each begins in the goal's bits
 
 
-cdef inline Py_ssize_t part_words() noexcept nogil:
-    return STRIP_WORDS if <int>LANES == STRIP_WORDS else 1
-
-
 cdef inline Py_ssize_t most_goal_words(Py_ssize_t n_rows) noexcept nogil:
     return words_for(n_rows) + N_PLANES * STRIP_WORDS
 
@@ -51,15 +47,12 @@ cdef inline Py_ssize_t most_goal_words(Py_ssize_t n_rows) noexcept nogil:
 cdef inline Py_ssize_t count_in(const Goal* goal, Py_ssize_t bitset) noexcept nogil:
     cdef const uint64_t* bits = bitset_at(goal.bitsets, bitset)
     cdef lanes_t sums = splat(0)
-    cdef Py_ssize_t i, count = 0
+    cdef Py_ssize_t i
     cdef Part part
     for i in range(goal.n_parts):
         part = goal.parts[i]
-        if part_words() == 1:
-            count += <Py_ssize_t>popcount(goal.bits[part.at] & bits[part.word]) << part.plane
-        else:
-            sums = add_counts(sums, load(goal.bits + part.at) & load(bits + part.word), part.plane)
-    return count if part_words() == 1 else sum_across(sums)
+        sums = sums + (count_bits(load(goal.bits + part.at) & load(bits + part.word)) << part.plane)
+    return sum_across(sums)
 
 
 cdef void narrow(Goal* goal, Py_ssize_t bitset, Py_ssize_t new_size) noexcept nogil:
@@ -69,19 +62,16 @@ cdef void narrow(Goal* goal, Py_ssize_t bitset, Py_ssize_t new_size) noexcept no
     cdef Part part
     for i in range(goal.n_parts):
         part = goal.parts[i]
-        if part_words() == 1:
-            own[part.at] &= bits[part.word]
-        else:
-            store(own + part.at, load(own + part.at) & load(bits + part.word))
+        store(own + part.at, load(own + part.at) & load(bits + part.word))
         goal.parts[n_parts] = part
-        n_parts += not is_empty(own + part.at, part_words())
+        n_parts += not is_empty(own + part.at, LANES)
     goal.n_parts, goal.size = n_parts, new_size
 
 
 cdef void clear(Goal* goal, Bitsets bitsets) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(goal.n_parts):
-        memset(goal.bits + goal.parts[i].at, 0, 8 * part_words())
+        memset(goal.bits + goal.parts[i].at, 0, 8 * LANES)
     goal.n_parts, goal.size, goal.bitsets = 0, 0, bitsets
 
 
@@ -91,14 +81,14 @@ cdef void copy_goal(Goal* goal, const Goal* source) noexcept nogil:
     clear(goal, source.bitsets)
     for i in range(source.n_parts):
         part = goal.parts[n_parts] = source.parts[i]
-        memcpy(goal.bits + part.at, source.bits + part.at, 8 * part_words())
-        n_parts += not is_empty(source.bits + part.at, part_words())
+        memcpy(goal.bits + part.at, source.bits + part.at, 8 * LANES)
+        n_parts += not is_empty(source.bits + part.at, LANES)
     goal.n_parts, goal.size = n_parts, source.size
 
 
 cdef inline void add_row(Goal* goal, Py_ssize_t row) noexcept nogil:
-    cdef int32_t at = (row >> 6) // part_words() * part_words()
-    if is_empty(goal.bits + at, part_words()):
+    cdef int32_t at = (row >> 6) // LANES * LANES
+    if is_empty(goal.bits + at, LANES):
         goal.parts[goal.n_parts] = Part(at, at, 0)
         goal.n_parts += 1
     goal.bits[row >> 6] |= bit_of(row)
@@ -110,20 +100,6 @@ cdef inline void remove_row(Goal* goal, Cells* cells, Py_ssize_t row) noexcept n
     for plane in range(lowest_bit(cells.sizes[cell]) + 1):
         goal.bits[cells.planes[plane] + (cell >> 6)] ^= bit_of(cell)
     cells.sizes[cell] -= 1
-
-
-cdef inline Py_ssize_t list_bits(
-    const uint64_t* words, Py_ssize_t n_words, Py_ssize_t first_word, int32_t* positions
-) noexcept nogil:
-    cdef Py_ssize_t w, n = 0
-    cdef uint64_t word
-    for w in range(n_words):
-        word = words[w]
-        while word:
-            positions[n] = 64 * (first_word + w) + lowest_bit(word)
-            n += 1
-            word &= word - 1
-    return n
 
 
 cdef inline uint32_t cell_code(const Table* table, Py_ssize_t a, Py_ssize_t row) noexcept nogil:
@@ -187,7 +163,7 @@ cdef void fill_planes(
         while 64 * word < n_reaching[plane]:
             goal.parts[goal.n_parts] = Part(at + word, word, plane)
             goal.n_parts += 1
-            word += part_words()
+            word += LANES
         at += words_for(n_reaching[plane])
 
 

@@ -24,9 +24,9 @@ cdef Py_ssize_t list_goal(Grower* grower) noexcept nogil:
     for p in range(goal.n_parts):
         part = goal.parts[p]
         if cells == NULL:
-            n += list_bits(goal.bits + part.at, part_words(), part.word, grower.listed + n)
+            n += list_bits(goal.bits + part.at, LANES, part.word, grower.listed + n)
             continue
-        for j in range(list_bits(goal.bits + part.at, part_words(), part.word, found)):
+        for j in range(list_bits(goal.bits + part.at, LANES, part.word, found)):
             if cells.sizes[found[j]] >> part.plane == 1:  # take each cell in its top plane
                 for i in range(cells.lists.starts[found[j]], cells.lists.starts[found[j] + 1]):
                     grower.listed[n] = cells.lists.rows[i]

@@ -15,48 +15,23 @@ from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 
+from roughcore._kernels.bitsets cimport (
+    aligned, bytes_at_most, count_bits, first_bits, list_bits, live_lanes, sum_across,
+)
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
 from roughcore._kernels.hashing cimport GOLDEN, scramble
 from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
 from roughcore._kernels.simd cimport (
-    LANES, bit_of, first_lanes, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
-    zero_lanes,
+    LANES, bit_of, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
 )
 
 import numpy as np
-
-
-cdef extern from "byte_masks.h" nogil:
-    uint64_t bytes_at_most(const uint8_t* bytes, uint8_t bound)
-
-
-cdef extern from *:
-    """
-    #if LANES == 8
-    #define add_counts(sums, bits, shift) \\
-        _mm512_add_epi64(sums, _mm512_sllv_epi64(_mm512_popcnt_epi64(bits), splat(shift)))
-    #define sum_across _mm512_reduce_add_epi64
-    #else  /* no vector counts bits, so these are never reached */
-    #define add_counts(sums, bits, shift) (sums)
-    #define sum_across(sums) 0
-    #endif
-    """
-    lanes_t add_counts(lanes_t sums, lanes_t bits, int64_t shift) nogil
-    int64_t sum_across(lanes_t sums) nogil
 
 
 cdef enum:
     STRIP = 512
     STRIP_WORDS = 8
     FEW_CODES = 64
-
-
-cdef inline uint64_t first_bits(Py_ssize_t n) noexcept nogil:
-    return 0 if n <= 0 else UINT64_MAX if n >= 64 else bit_of(n) - 1
-
-
-cdef inline unsigned live_lanes(lanes_t lanes) noexcept nogil:
-    return first_lanes(LANES) ^ zero_lanes(lanes)
 
 
 cdef void fill_prefixes(
@@ -89,15 +64,14 @@ cdef void fill_prefixes(
 
 
 cdef aligned_words(Py_ssize_t n):
-    """Vectors that straddle two cache lines load at half the speed."""
     words = np.empty(n + 2 * STRIP_WORDS, np.uint64)
     cdef uint64_t[::1] view = words
-    return words[(64 - <size_t>&view[0] % 64) // 8:]
+    return words[aligned(&view[0]) - &view[0]:]
 
 
 cdef inline uint64_t* reserve_aligned(Buffer* buffer, size_t n_bytes) noexcept nogil:
-    cdef char* memory = <char*>reserve(buffer, n_bytes + 64)
-    return <uint64_t*>(memory + 64 - <size_t>memory % 64) if memory != NULL else NULL
+    cdef void* memory = reserve(buffer, n_bytes + 64)
+    return aligned(memory) if memory != NULL else NULL
 
 
 include "rule_conditions.pxi"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +10,9 @@ from roughcore._common.types import Array
 from roughcore._kernels.codes import CodeMatrix
 from roughcore._kernels.partition import Partition
 from roughcore._kernels.splits import score_splits
+from roughcore._kernels.tolerance import ToleranceWalk
+from roughcore.classical import masks
+from roughcore.classical.runs import number_runs
 from roughcore.classical.symbolic import Symbolic
 from roughcore.table.decision_table import DecisionTable, cell_starts, whole_partition
 
@@ -102,9 +104,7 @@ def _kinds_of_blocks(mixed: Partition, preserve: str) -> Array:
     if preserve == "distribution":
         counts = np.diff(starts, append=mixed.n_rows)
         cells |= (counts // np.repeat(np.gcd.reduceat(counts, bounds[:-1]), np.diff(bounds))) << 32
-    encoded, kinds = cells.tobytes(), dict[bytes, int]()
-    spans = pairwise((8 * bounds).tolist())
-    return np.array([kinds.setdefault(encoded[start:stop], len(kinds)) for start, stop in spans])
+    return number_runs(cells, bounds)
 
 
 class ToleranceConflicts:
@@ -118,28 +118,41 @@ class ToleranceConflicts:
         self.symbolic = symbolic
         self.labels = labels = symbolic.decisions
         self.whole = whole_partition(labels)
-        met, n_others = symbolic.walk(symbolic.all, labels, labels).labels_met(
-            int(labels.max()) + 1
-        )
-        self._unavoidable = n_others if preserve == "ordinary" else np.zeros_like(n_others)
+        n_labels, rows = int(labels.max()) + 1, np.arange(len(labels))
+        self._unavoidable = np.zeros(len(labels), np.int32)
+        if preserve == "generalized_decision":
+            self.allowed = symbolic.walk(symbolic.all, labels).labels_met()
+        else:
+            self.allowed = np.zeros((len(labels), -(-n_labels // 64)), np.uint64)
+            self.allowed[rows, labels // 64] = np.uint64(1) << labels % 64
         if preserve == "positive_region":
-            met[n_others > 0] = np.iinfo(np.uint64).max
-        elif preserve != "generalized_decision":
-            met[:] = 0
-            met[np.arange(len(labels)), labels // 64] = np.uint64(1) << labels % 64
-        self.allowed = met
-        described = np.column_stack([met, labels])
-        self._kinds = np.unique(described.view(f"V{described.strides[0]}"), return_inverse=True)[1]
+            self.allowed[~symbolic.pure(labels)] = np.iinfo(np.uint64).max
+        elif preserve == "ordinary":
+            self._unavoidable = symbolic.walk(symbolic.all, labels).count_others()
+        n_allowed = masks.sizes(self.allowed)
+        # As the kernel numbers them: a row allows its own label, some labels, or all.
+        self._breadths = (n_allowed > 1) * (np.uint8(1) + (n_allowed >= n_labels))
+        sets, some = (self._breadths > 0).astype(np.int64), self.allowed[self._breadths == 1]
+        sets[self._breadths == 1] = 2 + number_runs(some, np.arange(len(some) + 1))
+        kinds = sets * n_labels + labels
+        if kinds.max() >= 2**32:
+            kinds = np.unique(kinds, return_inverse=True)[1]
+        self._kinds = kinds.astype(np.min_scalar_type(kinds.max()))
+
+    def _walk(self, attributes: Sequence[int]) -> ToleranceWalk:
+        return self.symbolic.walk(attributes, self.labels, self._kinds, self._breadths)
 
     def are_resolved_by(self, attributes: Sequence[int]) -> bool:
-        return self.loss(attributes, 0) == 0
+        return not self._walk(attributes).has_conflict(self.allowed, self._unavoidable)
 
     def losses(self, attributes: Sequence[int], candidates: Array, loss: int) -> Array:
-        walk = self.symbolic.walk(attributes, self.labels, self._kinds.ravel())
-        return walk.score(candidates, loss, self.allowed, self._unavoidable)
+        return self._scores(attributes, candidates, loss)[:, :-1]
 
     def loss(self, attributes: Sequence[int], loss: int) -> float:
-        return float(self.losses(attributes, np.array([-1], np.intp), loss)[0, 0])
+        return float(self._scores(attributes, np.empty(0, np.intp), loss)[0, 0])
+
+    def _scores(self, attributes: Sequence[int], candidates: Array, loss: int) -> Array:
+        return self._walk(attributes).score(candidates, loss, self.allowed, self._unavoidable)
 
     @cached_property
     def core(self) -> list[int]:

@@ -32,6 +32,8 @@ from roughcore.classical.known_clauses import SAMPLE_SIZE, KnownClauses
 STEP_WORK = 80_000
 """What a step costs in Python, in the units of `KnownClauses.work`."""
 PAIR_WORK = 1
+CORE_WORK = 2
+"""Of the core by tolerance classes, for each row and pair of attributes."""
 PROOF_WORK = 10_000_000_000
 MAX_DEPTH = 100
 MAX_RETRIES = 7
@@ -69,7 +71,15 @@ class ReductSearch:
         self._everything.candidates[self.core] = False
         self._root = self._distinct(symbolic.refine(conflicts.whole, self.core), self._everything)
         self._scanned_whole = False
-        self._must_scan = symbolic.tolerant and symbolic.missing_share() > MOST_MISSING
+        self._must_scan = symbolic.tolerant and (
+            sum(symbolic.n_missing) > MOST_MISSING * symbolic.n_rows * len(symbolic.all)
+        )
+        # A scan is quadratic in the rows, and with so many gaps the core is often the one reduct.
+        core_work = CORE_WORK * len(symbolic.all) ** 2 * symbolic.n_rows
+        is_worth_trying = self._must_scan and self._root.count_conflicts() > core_work
+        if is_worth_trying and conflicts.are_resolved_by(conflicts.core):
+            self.core, self._root = conflicts.core, Partition.whole(np.empty(0), np.empty(0))
+            self._everything.candidates[self.core] = False
 
     def rounds(
         self, max_size: int, *, store: bool = True, shortest: bool = False

@@ -1,6 +1,7 @@
 """A table's attributes as symbols, and the two ways in which rows can be indiscernible on them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from roughcore._common.arguments import check_choice
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array, Attributes, Mask
 from roughcore._common.wording import listed
+from roughcore._kernels.codes import CodeMatrix
 from roughcore._kernels.partition import Partition
 from roughcore._kernels.tolerance import ToleranceWalk
 from roughcore.table.decision_table import DecisionTable, check_table, code_matrix, whole_partition
@@ -41,9 +43,10 @@ class Symbolic:
         self.n_threads = resolve_threads(n_threads)
         self.tolerant = missing == "any" and any(column.has_missing for column in self.columns)
 
-    def missing_share(self) -> float:
-        counts = (np.count_nonzero(c.data == len(c.levels)) for c in self.columns)  # type: ignore[arg-type]
-        return float(sum(counts)) / (self.n_rows * len(self.columns))
+    @cached_property
+    def n_missing(self) -> list[int]:
+        """For each attribute."""
+        return [c.has_missing and np.count_nonzero(c.data == len(c.levels)) for c in self.columns]  # type: ignore[arg-type]
 
     def refine(self, partition: Partition, attributes: Sequence[int]) -> Partition:
         return partition.refine(self.matrix, attributes, self.n_threads)
@@ -78,20 +81,33 @@ class Symbolic:
         numbers: Array = np.cumsum(first_rows == np.arange(self.n_rows)) - 1
         return numbers[first_rows]
 
-    def walk(self, attributes: Sequence[int], labels: Array, kinds: Array) -> ToleranceWalk:
-        # Attributes with few values go first, where the classes to be filtered are largest.
-        ranked = sorted(attributes, key=lambda a: len(self.columns[a].levels))  # type: ignore[arg-type]
-        order: Array = np.lexsort([kinds, *(self.columns[a].data for a in reversed(ranked))])
-        order, kinds, labels = (array.astype(np.int32) for array in (order, kinds, labels))
+    def walk(
+        self,
+        attributes: Sequence[int],
+        labels: Array,
+        kinds: Array | None = None,
+        breadths: Array | None = None,
+    ) -> ToleranceWalk:
+        """By default a row's kind is its label, which is the only one that it allows."""
+
+        def share_matched(attribute: int) -> float:
+            known = 1 - self.n_missing[attribute] / self.n_rows
+            return 1 - known**2 * (1 - 1 / max(len(self.columns[attribute].levels), 1))  # type: ignore[arg-type]
+
+        ranked = sorted(attributes, key=share_matched)
+        kinds = labels if kinds is None else kinds
+        breadths = np.zeros(self.n_rows, np.uint8) if breadths is None else breadths
+        order = np.lexsort([kinds, *(self.columns[a].data for a in reversed(ranked))])
+        n_codes = [int(labels.max()) + 1, self.n_rows, 3]
+        facts = CodeMatrix([labels, kinds, breadths], n_codes, n_codes)
         return ToleranceWalk(
-            self.matrix, np.array(ranked, np.intp), order, kinds, labels, self.n_threads
+            self.matrix, np.array(ranked, np.intp), order.astype(np.int32), facts, self.n_threads
         )
 
     def pure(self, labels: Array) -> Mask:
         """The rows that are indiscernible only from rows of their own label."""
         if self.tolerant:
-            _, n_others = self.walk(self.all, labels, labels).labels_met(int(labels.max()) + 1)
-            return n_others == 0  # type: ignore[no-any-return]
+            return self.walk(self.all, labels).count_others() == 0  # type: ignore[no-any-return]
         is_pure = np.ones(self.n_rows, dtype=bool)
         is_pure[self.refine(whole_partition(labels), self.all).rows] = False
         return is_pure

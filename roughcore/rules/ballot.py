@@ -8,6 +8,7 @@ differ only in such symbols. So those of each class get one *stand-in*, scanned,
 import numpy as np
 
 from roughcore._common.types import Array, Mask
+from roughcore.classical.runs import number_runs, spans, starts_of
 from roughcore.rules.domains import Domain, slot_ranges
 
 MOST_FAILED = 3
@@ -17,18 +18,6 @@ RARE_SHARE = 1 / 1024
 PREFIX_WORDS = 8
 RULES_TOGETHER = 256
 """The kernel tries so many before they vote, and takes them by length."""
-
-
-def starts_of(lengths: Array) -> Array:
-    starts = np.zeros(len(lengths) + 1, np.intp)
-    lengths.cumsum(out=starts[1:])
-    return starts
-
-
-def spans(firsts: Array, lengths: Array) -> Array:
-    """Runs of consecutive numbers, one after another."""
-    starts = starts_of(lengths)
-    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)  # type: ignore[no-any-return]
 
 
 class Ballot:
@@ -121,12 +110,8 @@ def _alike(
     """The rules in groups of one class and equal common tests, and where each group begins."""
     if not len(rules):
         return rules, np.zeros(1, np.intp)
-    groups = labels[rules] * np.int64(MOST_FAILED + 1) + n_rare[rules]
-    tests = np.unique(bounds[:, 0] << 32 | bounds[:, 1], return_inverse=True)[1]
-    left, lengths = np.arange(len(rules)), np.diff(firsts)[rules]
-    for position in range(lengths.max()):
-        left = left[lengths[left] > position]
-        keys = groups[left] * len(tests) + tests[firsts[rules[left]] + position]
-        groups[left] = groups.max() + 1 + np.unique(keys, return_inverse=True)[1]
+    lengths = np.diff(firsts)[rules]
+    tests = number_runs(bounds[spans(firsts[rules], lengths)], starts_of(lengths))
+    groups = (tests * (labels.max() + 1) + labels[rules]) * (MOST_FAILED + 1) + n_rare[rules]
     order = groups.argsort(kind="stable")
     return rules[order], np.append(np.flatnonzero(np.diff(groups[order], prepend=-1)), len(rules))

@@ -12,7 +12,8 @@ from roughcore._common.rounds import rounds
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array, Name
 from roughcore._kernels.rules import vote
-from roughcore.rules.ballot import MOST_FAILED, Ballot, spans, starts_of
+from roughcore.classical.runs import spans, starts_of
+from roughcore.rules.ballot import MOST_FAILED, Ballot
 from roughcore.rules.domains import Domain, slot_matrix
 from roughcore.table.cuts import Cuts
 from roughcore.table.matching import NewRows
