@@ -3,7 +3,34 @@
 A draw costs only the size of what is drawn, however large the table.
 """
 
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+
 import numpy as np
+
+ctypedef fused Card:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+
+def shuffle_down(Card[::1] cards, uint32_t last, const uint32_t[::1] words):
+    """Fisher and Yates's steps from `last` down, for at most `last` words. Returns the new last.
+
+    A word is masked, and rejected if it is still too large. That would be a branch which no
+    processor predicts, so a rejected word swaps a card with itself.
+    """
+    cdef uint32_t drawn, other, mask = 0xFFFFFFFFu
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(words.shape[0]):
+            while mask >> 1 >= last:
+                mask >>= 1
+            drawn = words[i] & mask
+            other = min(drawn, last)
+            cards[last], cards[other] = cards[other], cards[last]
+            last -= drawn == other
+    return last
 
 
 cdef class Sampler:
@@ -16,7 +43,7 @@ cdef class Sampler:
     ):
         cdef Py_ssize_t n_units = strata.shape[0], n_strata = strata[n_units - 1] + 1
         cdef const int32_t[::1] stratum_starts = np.searchsorted(
-            strata, np.arange(n_strata + 1)
+            strata, np.arange(n_strata + 1, dtype=np.int32)
         ).astype(np.int32)
         self.arrays = unit_starts, strata, stratum_starts
         self.design = Design(
@@ -26,7 +53,7 @@ cdef class Sampler:
         self.n_rows, self.n_threads = len(rows), n_threads
         self.most_rows = min(self.n_rows, n_drawn * rows_per_unit * (n_strata if balanced else 1))
         spare = np.zeros(n_strata + 2 * subset_size + 4 * self.most_rows + 32, np.int32)
-        decks = [np.arange(n_attributes), np.arange(n_units), rows, spare]
+        decks = [np.arange(n_attributes), np.arange(n_units, dtype=np.int32), rows, spare]
         self.scratch = np.tile(np.concatenate(decks, dtype=np.int32), (n_threads, 1))
 
     cdef Draw start(self, int64_t index, Py_ssize_t thread) noexcept nogil:

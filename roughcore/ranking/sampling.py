@@ -7,7 +7,7 @@ import numpy as np
 from roughcore._common.arguments import check_count
 from roughcore._common.types import Array
 from roughcore._common.wording import quoted
-from roughcore._kernels.sampling import Sampler
+from roughcore._kernels.sampling import Sampler, shuffle_down
 from roughcore.table.columns import Column
 from roughcore.table.decision_table import DecisionTable
 
@@ -19,6 +19,8 @@ ENOUGH_BALANCED = 6
 LEAST_BALANCED = 3
 """It keeps this many even where the rows of a subtable do not allow for them."""
 MAX_SUBSETS = 10**9
+LONG_DECK = 2048
+WORDS_AT_ONCE = 2**16
 
 
 class Design(NamedTuple):
@@ -32,11 +34,16 @@ class Design(NamedTuple):
     def sampler(
         self, n_attributes: int, labels: Array, groups: Array | None, seed: int, n_threads: int
     ) -> Sampler:
-        units = np.arange(len(labels)) if groups is None else groups.astype(np.intp)
-        strata = labels if groups is None else usual_labels(labels, units)
-        numbers = np.empty(len(strata), dtype=np.intp)
-        numbers[np.argsort(strata, kind="stable")] = np.arange(len(strata))
-        sizes, stratum_sizes = np.bincount(numbers[units]), np.bincount(strata)
+        strata = labels if groups is None else usual_labels(labels, groups.astype(np.intp))
+        rows = by_stratum = np.argsort(strata, kind="stable")
+        sizes: Array = np.ones(len(strata), np.int32)
+        stratum_sizes = np.bincount(strata)
+        if groups is not None:
+            numbers = np.empty(len(strata), dtype=groups.dtype)
+            numbers[by_stratum] = np.arange(len(strata))
+            rows, sizes = np.argsort(numbers[groups], kind="stable"), np.bincount(numbers[groups])
+        unit_starts = np.zeros(len(sizes) + 1, np.int32)
+        np.cumsum(sizes, out=unit_starts[1:])
         stratum_sizes = stratum_sizes[stratum_sizes > 0]
         n_drawn = n_in_all = min(len(sizes), self.max_rows)
         if self.balanced:
@@ -50,9 +57,9 @@ class Design(NamedTuple):
             seed=seed,
             n_attributes=n_attributes,
             subset_size=self.subset_size,
-            rows=np.argsort(numbers[units], kind="stable"),
-            unit_starts=np.append(0, np.cumsum(sizes)).astype(np.int32),
-            strata=np.sort(strata).astype(np.int32),
+            rows=rows,
+            unit_starts=unit_starts,
+            strata=strata[by_stratum].astype(np.int32),
             n_drawn=n_drawn,
             balanced=self.balanced,
             rows_per_unit=rows_per_unit,
@@ -69,17 +76,28 @@ def usual_labels(labels: Array, groups: Array) -> Array:
     return np.asarray(cells[np.diff(cells // n_labels, prepend=-1) > 0] % n_labels)
 
 
+def permuted(values: Array, rng: np.random.Generator) -> Array:
+    """As `rng.permutation`, which would take most of the time of a cutoff on a tall table."""
+    shuffled, last = values.copy(), len(values) - 1
+    while last > LONG_DECK:
+        words = rng.integers(2**32, size=min(last, WORDS_AT_ONCE), dtype=np.uint32)
+        last = shuffle_down(shuffled.view(f"u{values.itemsize}"), last, words)
+    rng.shuffle(shuffled[: last + 1])
+    return shuffled
+
+
 def shuffled_labels(labels: Array, groups: Array | None, rng: np.random.Generator) -> Array:
     """Groups of one class swap classes whole. A group of several classes shuffles its own."""
     if groups is None:
-        return rng.permutation(labels)
-    by_group = np.argsort(groups, kind="stable")
-    shuffled = np.empty_like(labels)
-    shuffled[by_group] = labels[np.lexsort([rng.random(len(labels)), groups])]
-    own = usual_labels(labels, groups.astype(np.intp)).astype(labels.dtype)
+        return permuted(labels, rng)
+    own, keys = np.empty(int(groups.max()) + 1, labels.dtype), rng.random(len(labels))
+    own[groups] = labels
     is_pure = np.bincount(groups, labels != own[groups]) == 0
     own[is_pure] = rng.permutation(own[is_pure])
-    return np.where(is_pure[groups], own[groups], shuffled)
+    shuffled, mixed = own[groups], np.flatnonzero(~is_pure[groups])
+    by_group = mixed[np.argsort(groups[mixed], kind="stable")]
+    shuffled[by_group] = labels[mixed[np.lexsort([keys[mixed], groups[mixed]])]]
+    return np.asarray(shuffled)
 
 
 def n_contrasts(n_attributes: int) -> int:
@@ -90,14 +108,15 @@ def contrasts(table: DecisionTable, rng: np.random.Generator) -> list[Column]:
     """Shuffled copies of some columns. The values of a group move together."""
     groups, d, copies = table._parts.groups, len(table._columns), []
     for position in rng.choice(d, n_contrasts(d), replace=False):
+        column = table._columns[position]
         if groups is None:
-            rows = rng.permutation(table.n_rows)
+            data = permuted(column.data, rng)
         else:
             rows = np.empty(table.n_rows, dtype=np.intp)
             places = rng.permutation(int(groups.max()) + 1)
             rows[np.argsort(groups, kind="stable")] = np.argsort(places[groups], kind="stable")
-        column = table._columns[position]
-        copies.append(column._replace(data=column.data[rows]))
+            data = column.data[rows]
+        copies.append(column._replace(data=data))
     return copies
 
 
