@@ -22,11 +22,6 @@ cdef inline unsigned live_lanes(lanes_t lanes) noexcept nogil:
     return first_lanes(LANES) ^ zero_lanes(lanes)
 
 
-cdef inline uint64_t* aligned(void* memory) noexcept nogil:
-    """Up to 64 bytes on. Vectors that straddle two cache lines load at half the speed."""
-    return <uint64_t*>(<char*>memory + 64 - <size_t>memory % 64)
-
-
 cdef inline Py_ssize_t list_bits(
     const uint64_t* words, Py_ssize_t n_words, Py_ssize_t first_word, int32_t* positions
 ) noexcept nogil:

@@ -41,7 +41,7 @@ cdef Task make_task(
 ) except *:
     cdef const Table* table = &conditions.table
     cdef const int32_t[::1] rows = mixed.rows, starts = mixed.starts
-    cdef int32_t* mixed_block = <int32_t*>conditions.allocate(4 * table.n_rows)
+    cdef int32_t* mixed_block = <int32_t*>conditions.take(4 * table.n_rows)
     cdef int32_t* places = NULL
     cdef const int32_t* ranks = NULL
     cdef Py_ssize_t block, i
@@ -50,7 +50,7 @@ cdef Task make_task(
         for i in range(starts[block], starts[block + 1]):
             mixed_block[rows[i]] = block
     if order is not None:
-        ranks, places = &order[0], <int32_t*>conditions.allocate(4 * table.n_rows)
+        ranks, places = &order[0], <int32_t*>conditions.take(4 * table.n_rows)
         for i in range(table.n_rows):
             places[order[i]] = i
     with cython.boundscheck(False):  # there may be no mixed blocks

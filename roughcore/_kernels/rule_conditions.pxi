@@ -7,6 +7,7 @@
 cdef enum:
     THREADED_CELLS = 500000
     MOST_COMMON_SYMBOLS = 128
+    OTHER_BUFFERS = 8             # than those of the attributes' lists
 
 
 cdef struct Condition:
@@ -147,42 +148,40 @@ cdef void fill_conditions(const Table* table, Attribute attribute, Buffer* scrat
 cdef class Conditions:
     cdef Table table
     cdef Buffers memory
-    cdef list arrays
+    cdef Py_ssize_t n_taken
+    cdef CodeMatrix matrix
 
     def __cinit__(self, CodeMatrix matrix, list ordered, Py_ssize_t n_rows, int n_threads):
         cdef Table* table = &self.table
         cdef Py_ssize_t a
-        self.memory, self.arrays = Buffers(2 + n_threads), [matrix]
+        cdef Buffers scratch = Buffers(n_threads)
+        self.matrix, self.memory = matrix, Buffers(matrix.n_columns + OTHER_BUFFERS)
+        self.n_taken = 1  # the first grows with the conditions
         table.n_attributes, table.most_codes = matrix.n_columns, matrix.most_codes
         table.n_rows, table.n_words = n_rows, words_for(n_rows)
         table.n_summary_words = (table.n_words // STRIP_WORDS + 63) // 64
-        table.attributes = <Attribute*>reserve(
-            &self.memory.items[0], matrix.n_columns * sizeof(Attribute)
-        )
-        self.memory.check()
+        table.attributes = <Attribute*>self.take(matrix.n_columns * sizeof(Attribute))
         for a in range(matrix.n_columns):
             self.add_attribute(a, matrix.columns[a], ordered[a])
-        table.conditions = <Condition*>self.memory.items[1].data
+        table.conditions = <Condition*>self.memory.items[0].data
         table.bitsets = Bitsets(
-            <uint64_t*>self.allocate(8 * table.n_bitsets * table.n_words), table.n_words
+            <uint64_t*>self.take(8 * table.n_bitsets * table.n_words), table.n_words
         )
-        table.summaries = <uint64_t*>self.allocate(8 * table.n_bitsets * table.n_summary_words)
+        table.summaries = <uint64_t*>self.take(8 * table.n_bitsets * table.n_summary_words)
         self.list_candidates()
         if n_rows * matrix.n_columns < THREADED_CELLS:
             n_threads = 1
         for a in prange(table.n_attributes, nogil=True, num_threads=n_threads, schedule="guided"):
-            fill_conditions(table, table.attributes[a], &self.memory.items[2 + threadid()])
-        self.memory.check()
+            fill_conditions(table, table.attributes[a], &scratch.items[threadid()])
+        scratch.check()
 
-    cdef void* allocate(self, Py_ssize_t n_bytes) except NULL:
-        words = aligned_words(n_bytes // 8)
-        cdef uint64_t[::1] view = words
-        self.arrays.append(words)
-        return &view[0]
+    cdef void* take(self, Py_ssize_t n_bytes) except NULL:
+        self.n_taken += 1
+        return allocate(self.memory, self.n_taken - 1, n_bytes)
 
     cdef Lists list_rows(self, Column column) except *:
         cdef Py_ssize_t row, code, n_rows = self.table.n_rows
-        cdef int32_t* rows = <int32_t*>self.allocate(4 * (n_rows + column.n_codes + 2))
+        cdef int32_t* rows = <int32_t*>self.take(4 * (n_rows + column.n_codes + 2))
         cdef int32_t* starts = rows + n_rows
         memset(starts, 0, 4 * (column.n_codes + 2))
         for row in range(n_rows):
@@ -199,7 +198,7 @@ cdef class Conditions:
         cdef Table* table = &self.table
         cdef const Condition* condition
         cdef Py_ssize_t c, kind, last_kind = -1
-        table.candidates = <int32_t*>self.allocate(4 * (table.n_bitsets + 2 * table.n_slots))
+        table.candidates = <int32_t*>self.take(4 * (table.n_bitsets + 2 * table.n_slots))
         table.n_candidates = table.n_bitsets
         for c in range(table.n_conditions):
             condition = &table.conditions[c]
@@ -235,7 +234,7 @@ cdef class Conditions:
         return 0
 
     cdef int add(self, int32_t a, const Attribute* attribute, int32_t low, int32_t high) except -1:
-        cdef Condition* added = <Condition*>append(&self.memory.items[1], sizeof(Condition))
+        cdef Condition* added = <Condition*>append(&self.memory.items[0], sizeof(Condition))
         if added == NULL:
             self.memory.check()
         added[0] = Condition(a, low, high, 0, -1)

@@ -282,11 +282,10 @@ def vote(
     cdef Py_ssize_t step = min(((stop - start) // (n_threads * STRIP) + 1) * STRIP, CHUNK)
     cdef Py_ssize_t a, t, chunk, n_chunks = (stop - start + step - 1) // step
     n_threads = min(n_threads, n_chunks)
-    cdef Buffers memory = Buffers(2), voters = Buffers(n_threads)
-    cdef Input* inputs = <Input*>reserve(&memory.items[0], (matrix.n_columns + 1) * sizeof(Input))
-    cdef Voter* own = <Voter*>reserve(&memory.items[1], n_threads * sizeof(Voter))
+    cdef Buffers memory = Buffers(3), voters = Buffers(n_threads)
+    cdef Input* inputs = <Input*>allocate(memory, 0, (matrix.n_columns + 1) * sizeof(Input))
+    cdef Voter* own = <Voter*>allocate(memory, 1, n_threads * sizeof(Voter))
     cdef const Py_ssize_t[:, ::1] places = ballot.places
-    memory.check()
     for a in range(matrix.n_columns + 1):
         inputs[a].n_common, inputs[a].first_rare = places[a, 0], places[a, 2]
         inputs[a].first_prefix, inputs[a].slots = places[a, 1] * STRIP_WORDS, NULL
@@ -311,7 +310,7 @@ def vote(
         election.shares = &shares[0, 0]
     cdef Py_ssize_t n_prefix_words = inputs[matrix.n_columns].first_prefix
     cdef Py_ssize_t n_words = n_prefix_words + RULES_TOGETHER * STRIP_WORDS
-    cdef uint64_t[::1] words = aligned_words(n_threads * n_words)
+    cdef uint64_t* words = <uint64_t*>allocate(memory, 2, 8 * n_threads * n_words)
     cdef double[:, ::1] votes = np.zeros((n_threads, (election.n_classes + 1) * STRIP))
     cdef int64_t[:, ::1] touched = np.empty((n_threads, election.n_classes * STRIP + 1), np.int64)
     for t in range(n_threads):

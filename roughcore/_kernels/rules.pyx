@@ -16,11 +16,11 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 
 from roughcore._kernels.bitsets cimport (
-    aligned, bytes_at_most, count_bits, first_bits, list_bits, live_lanes, sum_across,
+    bytes_at_most, count_bits, first_bits, list_bits, live_lanes, sum_across,
 )
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
 from roughcore._kernels.hashing cimport GOLDEN, scramble
-from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
+from roughcore._kernels.memory cimport Buffer, Buffers, allocate, append, reserve
 from roughcore._kernels.simd cimport (
     LANES, bit_of, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
 )
@@ -63,15 +63,9 @@ cdef void fill_prefixes(
             prefixes[i + STRIP_WORDS] |= prefixes[i]
 
 
-cdef aligned_words(Py_ssize_t n):
-    words = np.empty(n + 2 * STRIP_WORDS, np.uint64)
-    cdef uint64_t[::1] view = words
-    return words[aligned(&view[0]) - &view[0]:]
-
-
 cdef inline uint64_t* reserve_aligned(Buffer* buffer, size_t n_bytes) noexcept nogil:
-    cdef void* memory = reserve(buffer, n_bytes + 64)
-    return aligned(memory) if memory != NULL else NULL
+    """As `allocate`, for a thread. Vectors that straddle two cache lines load at half the speed."""
+    return <uint64_t*>((<size_t>reserve(buffer, n_bytes + 64) + 63) // 64 * 64)
 
 
 include "rule_conditions.pxi"

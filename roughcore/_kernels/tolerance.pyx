@@ -14,10 +14,11 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from roughcore._kernels.bitsets cimport (
-    aligned, bytes_at_most, count_bits, first_bits, list_bits, live_lanes, sum_across,
+    bytes_at_most, count_bits, first_bits, list_bits, live_lanes, sum_across,
 )
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
 from roughcore._kernels.losses cimport Loss, object_loss
+from roughcore._kernels.memory cimport Buffers, allocate
 from roughcore._kernels.simd cimport LANES, bit_of, has_bit, lanes_t, load, splat, store
 
 import numpy as np
@@ -41,7 +42,8 @@ cdef class ToleranceWalk:
 
     cdef Walk walk
     cdef CodeMatrix matrix
-    cdef list arrays
+    cdef Buffers memory
+    cdef tuple kept_alive
     cdef int n_threads
 
     def __init__(
@@ -49,27 +51,23 @@ cdef class ToleranceWalk:
         CodeMatrix facts, int n_threads,
     ):
         cdef Walk* walk = &self.walk
-        self.matrix, self.arrays = matrix, [order, facts]
+        self.matrix, self.kept_alive, self.memory = matrix, (order, facts), Buffers(6)
         walk.order, walk.n_rows = &order[0], order.shape[0]
         walk.n_attributes, walk.n_parts = attributes.shape[0], (walk.n_rows - 1) // (64 * LANES) + 1
         self.n_threads = n_threads if walk.n_rows >= THREADED_ROWS else 1
-        walk.attributes = self.sliced(matrix, attributes)
-        cdef const Planes* planes = self.sliced(facts, np.array([0, 2], np.intp))
+        walk.attributes = self.sliced(matrix, attributes, 0)
+        cdef const Planes* planes = self.sliced(facts, np.array([0, 2], np.intp), 1)
         walk.labels, walk.kinds, walk.breadths = planes[0], facts.columns[1], planes[1]
 
-    cdef void* allocate(self, Py_ssize_t n_bytes) except NULL:
-        array = np.empty(n_bytes + 64, np.uint8)
-        cdef uint8_t[::1] view = array
-        self.arrays.append(array)
-        return aligned(&view[0])
-
-    cdef Planes* sliced(self, CodeMatrix matrix, const Py_ssize_t[::1] columns) except NULL:
+    cdef Planes* sliced(
+        self, CodeMatrix matrix, const Py_ssize_t[::1] columns, Py_ssize_t slot
+    ) except NULL:
         cdef Py_ssize_t j, n = columns.shape[0], n_words = 0
-        cdef Planes* planes = <Planes*>self.allocate(n * sizeof(Planes))
+        cdef Planes* planes = <Planes*>allocate(self.memory, 2 * slot, n * sizeof(Planes))
         for j in range(n):
             planes[j] = planes_for(matrix.columns[columns[j]])
             n_words += self.walk.n_parts * planes[j].stride
-        cdef uint64_t* words = <uint64_t*>self.allocate(8 * n_words)
+        cdef uint64_t* words = <uint64_t*>allocate(self.memory, 2 * slot + 1, 8 * n_words)
         for j in range(n):
             planes[j].words = words
             words += self.walk.n_parts * planes[j].stride
@@ -81,10 +79,11 @@ cdef class ToleranceWalk:
         cdef Walk* walk = &self.walk
         cdef Py_ssize_t s, t, n_left = N_SLICES
         cdef Py_ssize_t positions[N_SLICES]
-        cdef Walker* walkers = <Walker*>self.allocate(self.n_threads * sizeof(Walker))
+        cdef Buffers memory = Buffers(self.n_threads + 1)
+        cdef Walker* walkers = <Walker*>allocate(memory, 0, self.n_threads * sizeof(Walker))
         cdef Py_ssize_t n_bytes = walker_bytes(walk, self.matrix.most_codes)
         for t in range(self.n_threads):
-            walkers[t] = walker_in(walk, self.matrix.most_codes, self.allocate(n_bytes))
+            walkers[t] = walker_in(walk, self.matrix.most_codes, allocate(memory, t + 1, n_bytes))
         for s in range(N_SLICES):
             positions[s] = walk.n_rows * s // N_SLICES
         while n_left and not job.is_settled:
@@ -129,7 +128,7 @@ cdef class ToleranceWalk:
         cdef Py_ssize_t n = candidates.shape[0]
         parts = np.zeros((N_SLICES, n + 9, 2))  # padded by a cache line
         cdef double[:, :, ::1] totals = parts
-        job.candidates, job.n_candidates = self.sliced(self.matrix, candidates), n
+        job.candidates, job.n_candidates = self.sliced(self.matrix, candidates, 2), n
         job.loss, job.totals, job.totals_stride = loss, &totals[0, 0, 0], 2 * totals.shape[1]
         self.run(score_group, &job)
         return parts[:, :n + 1].sum(axis=0).T
