@@ -2,6 +2,10 @@
 #
 # Blocks then overlap, and two rows match on the attributes exactly if they share one.
 
+cdef enum:
+    PLACED = -2           # in place of a group's label
+
+
 cdef inline void join_group(Group* group, int32_t size, int32_t label) noexcept nogil:
     if size:
         group.label = label if group.size == 0 or group.label == label else MIXED

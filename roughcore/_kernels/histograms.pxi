@@ -1,5 +1,9 @@
 # The loss that is left in one block after a split, from a histogram of its codes by label.
 
+cdef enum:
+    SHORT_RUN = 48
+
+
 cdef struct BlockList:
     const int32_t* rows
     const int32_t* labels
@@ -16,6 +20,8 @@ cdef struct Tally:        # of the rows of one block that have one code
     int64_t size
     int64_t peers         # summed over these rows
     double log_peers
+    int32_t label         # the last that was met
+    int32_t count         # of that label
 
 
 cdef inline void count_codes(
@@ -36,6 +42,21 @@ cdef inline void count_codes(
         counts[code_at(column, rows[i])] += 1
 
 
+cdef inline void tally_rows(
+    Column column, const int32_t* rows, const int32_t* labels, Py_ssize_t n, Tally* tallies
+) noexcept nogil:
+    """For short runs of a label, in which finding each end costs more than counting."""
+    cdef Py_ssize_t i
+    cdef Tally* tally
+    cdef int32_t count
+    for i in range(n):
+        tally = &tallies[code_at(column, rows[i])]
+        count = tally.count & -<int32_t>(tally.label == labels[i])
+        tally.label, tally.count = labels[i], count + 1
+        tally.size += 1
+        tally.peers += 2 * <int64_t>count + 1
+
+
 cdef Py_ssize_t count_block(
     BlockList blocks, Py_ssize_t block, Column column, Loss loss,
     int32_t* counts, Tally* tallies, Totals* totals,
@@ -46,6 +67,10 @@ cdef Py_ssize_t count_block(
     cdef const int32_t* rows = blocks.rows
     cdef int64_t count, conflicts
     cdef Tally* tally
+    cdef int64_t most_runs = blocks.labels[last - 1] - blocks.labels[first] + 1
+    if loss != ENTROPY and last - first < most_runs * max(2 * n_codes, <Py_ssize_t>SHORT_RUN):
+        tally_rows(column, rows + first, blocks.labels + first, last - first, tallies)
+        start = last
     while start < last:
         stop, step = start + 1, 1
         while step:  # gallop to the end of this label's run
@@ -77,5 +102,5 @@ cdef Py_ssize_t count_block(
                 totals.loss += tally.size * log2(<double>tally.size) - tally.log_peers
             else:
                 totals.loss += tally.size if loss == BOUNDARY else conflicts
-        tally[0] = Tally(0, 0, 0)
+        tally[0] = Tally(0, 0, 0, 0, 0)
     return n_parts

@@ -154,7 +154,7 @@ cdef class Partition:
         cdef Partition source = self
         cdef uint64_t[::1] by_row
         cdef Py_ssize_t first
-        key.by_row = NULL
+        key.by_row, key.fine_bits = NULL, 0
         if key.n_digits > 2 and 8 * self.n_rows > table_rows:
             by_row = np.empty(table_rows, np.uint64)
             key.by_row = &by_row[0]
@@ -164,6 +164,9 @@ cdef class Partition:
                 )
         if self.n_rows > CACHED_ROWS * self.n_blocks and key.radix > CACHED_ROWS:
             key.coarse = True
+            if key.radix < <uint64_t>(3 * self.n_rows // self.n_blocks):  # then nothing is hashed
+                while (key.radix - 1) >> (key.fine_bits + COARSE_BITS):
+                    key.fine_bits += 1
             source = self.split_chunks(key, n_threads)
         key.coarse = False
         return source.split_chunks(key, n_threads)

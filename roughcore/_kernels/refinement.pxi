@@ -4,11 +4,10 @@ cdef enum:
     CHUNK_ROWS = 2048      # a chunk so has at most 2^10 blocks
     KEY_BITS = 53          # which leaves room in a word for the block
     MAX_DIGITS = 64
-    CACHED_ROWS = 32768    # larger blocks are first split by a few bits of the key's hash
+    CACHED_ROWS = 32768    # larger blocks are first split by a few bits of the key, or its hash
     COARSE_BITS = 8
     THREADED_ROWS = 16384
     MIXED = -1
-    PLACED = -2
 
 
 cdef struct Blocks:
@@ -23,12 +22,13 @@ cdef struct Key:
     uint64_t radix        # keys are below this
     uint64_t* by_row      # the key of every row of the table, where that is the cheaper way
     bint coarse
+    int fine_bits         # if above 0, the coarse split goes by the bits of the key above these
 
 
 cdef struct Group:
-    uint64_t key
-    int32_t size          # once PLACED, where its next row goes
-    int32_t label         # or MIXED, or PLACED
+    uint64_t key          # later, where its next row goes
+    int32_t size
+    int32_t label         # or MIXED; later, whether its rows stay
 
 
 cdef struct Chunk:
@@ -63,7 +63,9 @@ cdef void split_chunk(
     cdef Py_ssize_t i, block, first = starts[0], n = starts[chunk.n_blocks] - first
     cdef const int32_t* rows = old.rows + first
     cdef const int32_t* labels = old.labels + first
-    cdef uint64_t slot, radix = 1 << COARSE_BITS if key.coarse else key.radix
+    cdef uint64_t slot, radix = key.radix
+    if key.coarse or key.fine_bits:
+        radix = <uint64_t>1 << (COARSE_BITS if key.coarse else key.fine_bits)
     cdef uint64_t n_groups = radix * chunk.n_blocks
     cdef bint hashed = n_groups > <uint64_t>(4 * n)
     cdef int hash_bits = 1
@@ -71,11 +73,13 @@ cdef void split_chunk(
         while (<int64_t>1 << hash_bits) < 3 * n:
             hash_bits += 1
         n_groups = <uint64_t>1 << hash_bits
-    cdef uint64_t* keys = <uint64_t*>reserve(scratch, 8 * n + sizeof(Group) * n_groups)
+    cdef uint64_t* keys = <uint64_t*>reserve(scratch, 12 * n + 4 + sizeof(Group) * n_groups)
     if keys == NULL:
         return
     cdef Group* groups = <Group*>(keys + n)
+    cdef int32_t* met = <int32_t*>(groups + n_groups)  # the first row of each group
     cdef Group* group
+    cdef Py_ssize_t n_met = 0
     memset(groups, 0, sizeof(Group) * n_groups)
 
     if key.by_row == NULL:
@@ -83,7 +87,10 @@ cdef void split_chunk(
     else:
         for i in range(n):
             keys[i] = key.by_row[rows[i]]
-    if key.coarse:
+    if key.fine_bits:
+        for i in range(n):
+            keys[i] = keys[i] >> key.fine_bits if key.coarse else keys[i] & (radix - 1)
+    elif key.coarse:
         for i in range(n):
             keys[i] = (keys[i] * (GOLDEN * GOLDEN)) >> (64 - COARSE_BITS)
 
@@ -97,23 +104,28 @@ cdef void split_chunk(
                 slot = (slot + 1) & (n_groups - 1)
             groups[slot].key = keys[i]
             keys[i] = slot
-        group = &groups[slot]
+        group, met[n_met] = &groups[slot], i
+        n_met += group.size == 0
         group.label = labels[i] | -<int32_t>((group.size != 0) & (group.label != labels[i]))
         group.size += 1
 
-    cdef int32_t size, kept_rows = 0, kept_blocks = 0
-    for i in range(n):
+    # Nobody can foresee which rows stay, so there is no branch on it: the others are all written
+    # to the chunk's last place, which they leave free.
+    cdef int32_t place, kept_rows = 0, kept_blocks = 0
+    for i in range(n_met):
+        group, met[kept_blocks] = &groups[keys[met[i]]], met[i]
+        group.key = first + n - 1
+        group.label = group.label == MIXED
+        kept_blocks += group.label
+    for i in range(kept_blocks):
+        group = &groups[keys[met[i]]]
+        new.starts[first // 2 + i], group.key = kept_rows, first + kept_rows
+        kept_rows += group.size
+    for i in range(n if kept_blocks else 0):
         group = &groups[keys[i]]
-        if group.label >= 0:
-            continue
-        if group.label == MIXED:
-            new.starts[first // 2 + kept_blocks] = kept_rows
-            size, group.size, group.label = group.size, first + kept_rows, PLACED
-            kept_rows += size
-            kept_blocks += 1
-        new.rows[group.size] = rows[i]
-        new.labels[group.size] = labels[i]
-        group.size += 1
+        place = group.key
+        group.key += group.label
+        new.rows[place], new.labels[place] = rows[i], labels[i]
     chunk.kept_rows = kept_rows
     chunk.kept_blocks = kept_blocks
 

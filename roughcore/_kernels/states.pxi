@@ -13,7 +13,7 @@ cdef State split_state(
     cdef Key key
     cdef Chunk chunk = Chunk(0, state.n_blocks, 0, 0)
     cdef uint64_t most = (<uint64_t>1 << 63) // state.n_blocks
-    key.by_row, key.coarse, key.n_digits, key.radix = NULL, False, 0, 1
+    key.by_row, key.coarse, key.fine_bits, key.n_digits, key.radix = NULL, False, 0, 0, 1
     while attributes[0] < end and key.n_digits < MAX_DIGITS and (
         key.radix <= most // columns[attributes[0][0]].n_codes
     ):

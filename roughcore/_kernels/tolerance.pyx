@@ -16,7 +16,7 @@ from libc.string cimport memcpy, memset
 from roughcore._kernels.bitsets cimport (
     bytes_at_most, count_bits, first_bits, list_bits, live_lanes, sum_across,
 )
-from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
+from roughcore._kernels.codes cimport CodeMatrix, Column, cells_match, code_at
 from roughcore._kernels.losses cimport Loss, object_loss
 from roughcore._kernels.memory cimport Buffers, allocate
 from roughcore._kernels.simd cimport LANES, bit_of, has_bit, lanes_t, load, splat, store
@@ -99,8 +99,8 @@ cdef class ToleranceWalk:
         """For each row, how many rows of its class have another label."""
         counts = np.empty(self.walk.n_rows, np.int32)
         cdef int32_t[::1] view = counts
-        cdef Job job
-        job.is_settled, job.counts = False, &view[0]
+        cdef Job job = blank_job()
+        job.counts = &view[0]
         self.run(count_others, &job)
         return counts
 
@@ -108,8 +108,8 @@ cdef class ToleranceWalk:
         """For each row, the labels in its class as a bit mask."""
         sets = np.zeros((self.walk.n_rows, (self.walk.labels.column.n_codes + 63) // 64), np.uint64)
         cdef uint64_t[:, ::1] view = sets
-        cdef Job job
-        job.is_settled, job.label_sets, job.n_words = False, &view[0, 0], view.shape[1]
+        cdef Job job = blank_job()
+        job.label_sets, job.n_words = &view[0, 0], view.shape[1]
         self.run(collect_labels, &job)
         return sets
 
@@ -118,6 +118,15 @@ cdef class ToleranceWalk:
         cdef Job job = conflicts_job(allowed, unavoidable)
         self.run(look_for_conflict, &job)
         return job.is_settled
+
+    def some_conflicts(self, const uint64_t[:, ::1] allowed, const int32_t[::1] unavoidable):
+        """A few pairs of rows if `has_conflict`, the same on any number of threads."""
+        pairs = np.full((N_SLICES, 2), -1, np.int32)
+        cdef int32_t[:, ::1] view = pairs
+        cdef Job job = conflicts_job(allowed, unavoidable)
+        job.pairs, job.columns, job.n_columns = &view[0, 0], self.matrix.columns, self.matrix.n_columns
+        self.run(look_for_pair, &job)
+        return pairs[pairs[:, 0] >= 0]
 
     def score(
         self, const Py_ssize_t[::1] candidates, Loss loss, const uint64_t[:, ::1] allowed,
@@ -134,9 +143,14 @@ cdef class ToleranceWalk:
         return parts[:, :n + 1].sum(axis=0).T
 
 
-cdef Job conflicts_job(const uint64_t[:, ::1] allowed, const int32_t[::1] unavoidable) noexcept:
+cdef Job blank_job() noexcept:
     cdef Job job
     memset(&job, 0, sizeof(Job))
+    return job
+
+
+cdef Job conflicts_job(const uint64_t[:, ::1] allowed, const int32_t[::1] unavoidable) noexcept:
+    cdef Job job = blank_job()
     job.label_sets, job.n_words = <uint64_t*>&allowed[0, 0], allowed.shape[1]
     job.counts = <int32_t*>&unavoidable[0]
     return job

@@ -17,6 +17,9 @@ cdef struct Job:
     Loss loss
     double* totals                # for each slice and candidate, the loss and the conflicts
     Py_ssize_t totals_stride
+    int32_t* pairs                # for each slice, two rows in conflict, or -1
+    const Column* columns         # all of the table
+    Py_ssize_t n_columns
     bint is_settled
 
 
@@ -34,6 +37,8 @@ cdef Py_ssize_t visit_slice(
         group = group_at(walk, walker, position, stop, position == start)
         visit(walk, walker, group, number, job)
         position += group.n_rows
+        if job.pairs != NULL and job.pairs[2 * number] >= 0:
+            return stop
     return position
 
 
@@ -141,6 +146,41 @@ cdef void look_for_conflict(
         job.is_settled = True
 
 
+cdef void list_members(const Walk* walk, Walker* walker, RowSet matches) noexcept nogil:
+    """Those in conflict come first."""
+    cdef uint64_t peers[8]
+    cdef Py_ssize_t i, n = 0
+    for i in range(matches.n_parts):
+        n += list_bits(
+            walker.conflicts + i * LANES, LANES, matches.parts[i] * LANES, walker.members + n
+        )
+    for i in range(matches.n_parts):
+        store(peers, load(matches.bits + i * LANES) ^ load(walker.conflicts + i * LANES))
+        n += list_bits(peers, LANES, matches.parts[i] * LANES, walker.members + n)
+    for i in range(n):
+        walker.members[i] = walk.order[walker.members[i]]
+
+
+cdef void look_for_pair(
+    const Walk* walk, Walker* walker, Group group, Py_ssize_t number, Job* job
+) noexcept nogil:
+    """One in conflict that some attribute of the table tells apart."""
+    cdef Py_ssize_t i, j, a, row, other, n_conflicts = mark_conflicts(walk, walker, group, job)
+    cdef Column column
+    for i in range(group.n_rows if n_conflicts else 0):
+        row = group.rows[i]
+        if n_conflicts <= job.counts[row]:
+            continue
+        list_members(walk, walker, group.matches)
+        for j in range(n_conflicts):
+            other = walker.members[j]
+            for a in range(job.n_columns):
+                column = job.columns[a]
+                if not cells_match(column, code_at(column, row), code_at(column, other)):
+                    job.pairs[2 * number], job.pairs[2 * number + 1] = row, other
+                    return
+
+
 cdef void count_code(
     Walker* walker, RowSet matches, const Planes* planes, uint32_t code
 ) noexcept nogil:
@@ -155,21 +195,6 @@ cdef void count_code(
         conflicts = conflicts + count_bits(bits & load(walker.conflicts + i * LANES))
     walker.bins[2 * code], walker.bins[2 * code + 1] = sum_across(sizes), sum_across(conflicts)
     walker.work += 6 * matches.n_parts
-
-
-cdef void list_members(const Walk* walk, Walker* walker, RowSet matches) noexcept nogil:
-    """Those in conflict come first."""
-    cdef uint64_t peers[8]
-    cdef Py_ssize_t i, n = 0
-    for i in range(matches.n_parts):
-        n += list_bits(
-            walker.conflicts + i * LANES, LANES, matches.parts[i] * LANES, walker.members + n
-        )
-    for i in range(matches.n_parts):
-        store(peers, load(matches.bits + i * LANES) ^ load(walker.conflicts + i * LANES))
-        n += list_bits(peers, LANES, matches.parts[i] * LANES, walker.members + n)
-    for i in range(n):
-        walker.members[i] = walk.order[walker.members[i]]
 
 
 cdef inline void add_loss(

@@ -132,7 +132,14 @@ class AttributeSets(Sequence[list[Name]]):
     def __getitem__(self, index: slice) -> list[list[Name]]: ...
     def __getitem__(self, index: int | slice) -> list[Name] | list[list[Name]]:
         if isinstance(index, slice):
-            return [self[i] for i in range(len(self))[index]]
+            wanted, found = np.arange(*index.indices(len(self))), list[list[Name]]()
+            wanted.sort()
+            for size, rows in self._rows.items():
+                n_here = wanted.searchsorted(len(rows))
+                for part in _chunks(wanted[:n_here]):
+                    found += self._names[self._positions(rows[part], size)].tolist()
+                wanted = wanted[n_here:] - len(rows)
+            return found if (index.step or 1) > 0 else found[::-1]
         offset = index + len(self) if index < 0 else index
         for size, rows in self._rows.items():
             if 0 <= offset < len(rows):

@@ -145,6 +145,10 @@ class ToleranceConflicts:
     def are_resolved_by(self, attributes: Sequence[int]) -> bool:
         return not self._walk(attributes).has_conflict(self.allowed, self._unavoidable)
 
+    def some_left_by(self, attributes: Sequence[int]) -> Array:
+        """A few pairs of rows that these attributes leave in conflict, if there are any."""
+        return self._walk(attributes).some_conflicts(self.allowed, self._unavoidable)
+
     def losses(self, attributes: Sequence[int], candidates: Array, loss: int) -> Array:
         return self._scores(attributes, candidates, loss)[:, :-1]
 

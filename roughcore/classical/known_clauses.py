@@ -7,12 +7,14 @@ from roughcore._common.types import Array, Mask
 from roughcore._kernels.clauses import PairScanner, SubsetIndex, clauses_of
 from roughcore._kernels.partition import Partition
 from roughcore.classical import masks
-from roughcore.classical.conflicts import Conflicts
+from roughcore.classical.conflicts import Conflicts, ToleranceConflicts
 
 MAX_BYTES = 2**30
 SAMPLE_SIZE = 256
 FIRST_PAIRS = 2048
 WORDS_PER_CALL = 8_000_000
+WALK_WORK = 20
+"""For each cell, in a pass over the tolerance classes."""
 
 
 class KnownClauses:
@@ -55,9 +57,16 @@ class KnownClauses:
         if not partition.n_rows:
             return False
         self.sample(partition, size)
-        if not self._symbolic.tolerant or len(self.unhit_by(chosen)):
+        if not isinstance(self._conflicts, ToleranceConflicts) or len(self.unhit_by(chosen)):
             return True
-        self.scan(partition, chosen, ~chosen)  # the sample met only pairs that may stay together
+        # The sample met only pairs that may stay together.
+        n_pairs, attributes = partition.count_conflicts(), np.flatnonzero(chosen).tolist()
+        walk_work = WALK_WORK * self._symbolic.n_rows * (len(attributes) + 1) + n_pairs // 64
+        if walk_work < n_pairs:
+            self.work += walk_work
+            self._learn(self._clauses_of(self._conflicts.some_left_by(attributes)))
+        else:
+            self.scan(partition, chosen, ~chosen)
         return len(self.unhit_by(chosen)) > 0
 
     def scan(self, partition: Partition, chosen: Mask, candidates: Mask) -> None:

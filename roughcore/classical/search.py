@@ -32,14 +32,12 @@ from roughcore.classical.known_clauses import SAMPLE_SIZE, KnownClauses
 STEP_WORK = 80_000
 """What a step costs in Python, in the units of `KnownClauses.work`."""
 PAIR_WORK = 1
-CORE_WORK = 2
-"""Of the core by tolerance classes, for each row and pair of attributes."""
 PROOF_WORK = 10_000_000_000
 MAX_DEPTH = 100
 MAX_RETRIES = 7
 FEW_GUESSES = 4
 MOST_MISSING = 0.1
-"""Where a larger share of the cells matches anything, blocks overlap too much to spare a scan."""
+"""Where a larger share of the cells matches anything, blocks overlap too much to narrow or to branch."""
 
 
 class Region(NamedTuple):
@@ -71,15 +69,9 @@ class ReductSearch:
         self._everything.candidates[self.core] = False
         self._root = self._distinct(symbolic.refine(conflicts.whole, self.core), self._everything)
         self._scanned_whole = False
-        self._must_scan = symbolic.tolerant and (
+        self._is_sparse = symbolic.tolerant and (
             sum(symbolic.n_missing) > MOST_MISSING * symbolic.n_rows * len(symbolic.all)
         )
-        # A scan is quadratic in the rows, and with so many gaps the core is often the one reduct.
-        core_work = CORE_WORK * len(symbolic.all) ** 2 * symbolic.n_rows
-        is_worth_trying = self._must_scan and self._root.count_conflicts() > core_work
-        if is_worth_trying and conflicts.are_resolved_by(conflicts.core):
-            self.core, self._root = conflicts.core, Partition.whole(np.empty(0), np.empty(0))
-            self._everything.candidates[self.core] = False
 
     def rounds(
         self, max_size: int, *, store: bool = True, shortest: bool = False
@@ -158,12 +150,12 @@ class ReductSearch:
             partition = self._distinct(partition, region)
         scan_work = PAIR_WORK * partition.count_conflicts() * (1 + int(candidates.sum()) // 64)
         worth_avoiding = scan_work > 8 * STEP_WORK + 20 * partition.n_rows
-        if worth_avoiding and not self._must_scan and chosen.sum() < MAX_DEPTH:
+        if worth_avoiding and chosen.sum() < MAX_DEPTH:
             deadline = known.work + scan_work
             if self._guess_and_check(partition, region, bound, deadline):
                 yield region
                 return
-            if known.work < deadline:
+            if known.work < deadline and not self._is_sparse:
                 yield from self._branch(partition, region, bound, scan_work)
                 return
         self._scan(partition, region)
@@ -180,8 +172,9 @@ class ReductSearch:
                 if guess in confirmed:
                     continue
                 added, held = [a for a in guess if not region.chosen[a]], region.chosen.copy()
-                left, held[added] = self._symbolic.narrow(partition, added), True
-                known.work += 8 * partition.n_rows * (len(added) if self._symbolic.tolerant else 1)
+                held[added], cuts = True, [] if self._is_sparse else added
+                left = self._symbolic.narrow(partition, cuts)
+                known.work += 8 * partition.n_rows * (len(cuts) if self._symbolic.tolerant else 1)
                 if known.finds_conflict(left, held, SAMPLE_SIZE << n_retries):
                     self._report("clauses learned", len(known.clauses), None)
                     n_retries += not are_all

@@ -18,10 +18,14 @@ N_SHOWN = 20
 def as_text(rules: "RuleSet", top: int | None) -> str:
     numbers = _strongest(rules, top)
     width = len(str(numbers.max(initial=0)))
+    shown = rules[numbers]
+    columns = numbers, shown.support, shown.confidence, shown.coverage
     lines = [
-        f"  {number:>{width}}  {rule}  (support {rule.support:,}, "
-        f"confidence {rule.confidence:.3g}, coverage {rule.coverage:.3g})"
-        for number, rule in zip(numbers.tolist(), rules[numbers], strict=True)
+        f"  {number:>{width}}  {text}  (support {support:,}, "
+        f"confidence {confidence:.3g}, coverage {coverage:.3g})"
+        for text, number, support, confidence, coverage in zip(
+            shown._model.texts(), *(column.tolist() for column in columns), strict=True
+        )
     ]
     return "\n".join([_title(rules), *lines, *(f"  {rest}" for rest in _rest(rules, numbers))])
 

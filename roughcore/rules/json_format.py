@@ -5,13 +5,14 @@ Whatever is loaded is checked in full, since the kernel trusts its codes.
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from roughcore._common.types import Array, Name
+from roughcore._common.types import Array, Mask, Name
 from roughcore._common.wording import quoted
 from roughcore.rules.domains import Domain
 from roughcore.rules.json_values import from_plain, to_plain
@@ -26,8 +27,7 @@ NUMBER_TYPES = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 
 NUMBER_TYPES += ["float32", "float64"]
 
 
-def _document(model: Model, texts: Iterable[str]) -> dict[str, Any]:
-    conditions, starts = model.conditions.tolist(), model.starts.tolist()
+def _head(model: Model) -> dict[str, Any]:
     cuts = None
     if model.cuts is not None:
         points = [[to_plain(name), own.tolist()] for name, own in model.cuts.items()]
@@ -43,38 +43,33 @@ def _document(model: Model, texts: Iterable[str]) -> dict[str, Any]:
             "sizes": model.class_sizes.tolist(),
         },
         "cuts": cuts,
-        "attributes": [
-            {"name": to_plain(domain.name), "kind": domain.kind, "ordered": domain.ordered}
-            | ({} if domain.kind == "intervals" else _plain_levels(domain.values))
-            for domain in model.domains
-        ],
-        "rules": [
-            {
-                "text": text,
-                "if": conditions[start : start + length],
-                "then": label,
-                "support": support,
-                "matched": n_matched,
-            }
-            for text, start, (label, length, support, n_matched) in zip(
-                texts, starts, model.rules.tolist(), strict=False
-            )
-        ],
     }
+
+
+def _attribute(domain: Domain) -> dict[str, Any]:
+    fields = {"name": to_plain(domain.name), "kind": domain.kind, "ordered": domain.ordered}
+    return fields | ({} if domain.kind == "intervals" else _plain_levels(domain.values))
 
 
 def _plain_levels(levels: Array) -> dict[str, Any]:
     return {"dtype": levels.dtype.name, "levels": [to_plain(level) for level in levels.tolist()]}
 
 
-def dumps(model: Model, texts: Iterable[str]) -> str:
+def dumps(model: Model) -> str:
     """A line for each attribute and each rule, so that files read well and compare well."""
-    encode, fields = json.JSONEncoder(allow_nan=False).encode, []
-    for key, value in _document(model, texts).items():
-        if key in ("attributes", "rules") and value:
-            fields.append(f' "{key}": [\n  ' + ",\n  ".join(map(encode, value)) + "\n ]")
-        else:
-            fields.append(f' "{key}": {encode(value)}')
+    encode = json.JSONEncoder(allow_nan=False).encode
+    fields = [f' "{key}": {encode(value)}' for key, value in _head(model).items()]
+    triples = list(map("[{}, {}, {}]".format, *model.conditions.T.tolist()))
+    rules = [
+        f'{{"text": {encode(text)}, "if": [{", ".join(triples[start : start + length])}], '
+        f'"then": {label}, "support": {support}, "matched": {n_matched}}}'
+        for text, start, label, length, support, n_matched in zip(
+            model.texts(), model.starts[:-1].tolist(), *model.rules.T.tolist(), strict=True
+        )
+    ]
+    attributes = [encode(_attribute(domain)) for domain in model.domains]
+    for key, lines in ("attributes", attributes), ("rules", rules):
+        fields.append(f' "{key}": ' + ("[\n  " + ",\n  ".join(lines) + "\n ]" if lines else "[]"))
     return "{\n" + ",\n".join(fields) + "\n}\n"
 
 
@@ -115,7 +110,7 @@ def _field(owner: Any, key: str, kind: type | None = None) -> Any:
 
 
 def _all_of(values: Any, *kinds: type) -> bool:
-    return isinstance(values, list) and all(type(value) in kinds for value in values)
+    return isinstance(values, list) and set(map(type, values)).issubset(kinds)
 
 
 def _distinct(plain: list[Any], what: str) -> list[Any]:
@@ -143,13 +138,7 @@ def _model(found: dict[str, Any]) -> Model:
         len(set(used) & set(names)) == len(used),
         '"attributes" must be among "table_attributes", without repeats',
     )
-    rules, conditions = [], []
-    for number, entry in enumerate(_field(found, "rules", list)):
-        try:
-            rules.append(_rule(entry, domains, sizes))
-        except ValueError as error:
-            raise ValueError(f"in rule {number}, {error}") from None
-        conditions += entry["if"]
+    rules, conditions = _rules(_field(found, "rules", list), domains, np.array(sizes))
     model = Model(
         names,
         from_plain(_field(decision, "name")),
@@ -158,8 +147,8 @@ def _model(found: dict[str, Any]) -> Model:
         cuts,
         parameters,
         domains,
-        np.array(conditions, np.int32).reshape(-1, 3),
-        np.array(rules, np.int32).reshape(-1, 4),
+        conditions,
+        rules,
     )
     return model.take(np.arange(len(rules)))
 
@@ -206,28 +195,57 @@ def _domain(entry: Any, cuts: Cuts | None) -> Domain:
     return Domain(name, kind, levels, ordered)
 
 
-def _rule(entry: Any, domains: list[Domain], sizes: list[int]) -> tuple[int, int, int, int]:
-    label, support, matched = (_field(entry, key, int) for key in ("then", "support", "matched"))
-    _require(0 <= label < len(sizes), f"there is no class {label}")
-    _require(
-        0 < support <= min(matched, sizes[label]) and matched <= MAX_ROWS,
-        f"a support of {support} in {matched} rows matched is impossible",
+def _column(entries: list[Any], key: str, kind: type) -> list[Any]:
+    """One field of all rules."""
+    values = [entry.get(key) if isinstance(entry, dict) else None for entry in entries]
+    if not _all_of(values, kind):
+        number = next(n for n, value in enumerate(values) if type(value) is not kind)
+        try:
+            _field(entries[number], key, kind)
+        except ValueError as error:
+            raise ValueError(f"in rule {number}, {error}") from None
+    return values
+
+
+def _counts(values: list[Any]) -> Array:
+    """With -1, which no check lets pass, for whatever is not a count."""
+    return np.array([v if type(v) is int and 0 <= v <= MAX_ROWS else -1 for v in values], np.int32)
+
+
+def _require_each(holds: Mask, owners: Array, otherwise: Callable[[int], str]) -> None:
+    if not holds.all():
+        raise ValueError(f"in rule {owners[holds.argmin()]}, {otherwise(int(holds.argmin()))}")
+
+
+def _rules(entries: list[Any], domains: list[Domain], sizes: Array) -> tuple[Array, Array]:
+    given = [_column(entries, key, int) for key in ("then", "support", "matched")]
+    (labels, support, matched), numbers = map(_counts, given), np.arange(len(entries))
+    is_class = (labels >= 0) & (labels < len(sizes))
+    _require_each(is_class, numbers, lambda n: f"there is no class {given[0][n]}")
+    _require_each(
+        (support > 0) & (support <= np.minimum(matched, sizes[labels])),
+        numbers,
+        lambda n: f"a support of {given[1][n]} in {given[2][n]} rows matched is impossible",
     )
-    conditions = _field(entry, "if", list)
-    for condition in conditions:
-        if not _is_condition(condition, domains):
-            raise ValueError(f"{quoted(condition)} is not a condition on these attributes")
-    _require(len({c[0] for c in conditions}) == len(conditions), "an attribute is tested twice")
-    return label, len(conditions), support, matched
+    premises = _column(entries, "if", list)
+    lengths, plain = np.array(list(map(len, premises)), np.int32), list(chain.from_iterable(premises))
+    triples = (c if type(c) is list and len(c) == 3 else [None] * 3 for c in plain)
+    conditions, owners = _counts(list(chain.from_iterable(triples))).reshape(-1, 3), numbers.repeat(lengths)
+    _require_each(
+        _are_conditions(conditions, domains),
+        owners,
+        lambda c: f"{quoted(plain[c])} is not a condition on these attributes",
+    )
+    tested = np.sort(owners * len(domains) + conditions[:, 0])
+    _require_each(np.diff(tested) > 0, owners, lambda _: "an attribute is tested twice")
+    return np.column_stack([labels, lengths, support, matched]), conditions
 
 
-def _is_condition(condition: Any, domains: list[Domain]) -> bool:
-    if not _all_of(condition, int) or len(condition) != 3:
-        return False
-    attribute, low, high = condition
-    if not 0 <= attribute < len(domains):
-        return False
-    ordered, n_levels = domains[attribute].ordered, domains[attribute].n_levels
-    if low == high and not (ordered and n_levels == 1):
-        return bool(0 <= low <= n_levels)
-    return bool(ordered and 0 <= low < high < n_levels and high - low < n_levels - 1)
+def _are_conditions(conditions: Array, domains: list[Domain]) -> Mask:
+    attribute, low, high = conditions.T
+    facts = np.array([*((d.ordered, d.n_levels) for d in domains), (False, -1)])
+    ordered, n_levels = facts[np.minimum(attribute, len(domains))].T
+    is_level = (low == high) & (low <= n_levels) & ~((ordered == 1) & (n_levels == 1))
+    is_range = (ordered == 1) & (low < high) & (high < n_levels) & (high - low < n_levels - 1)
+    holds: Mask = (low >= 0) & (is_level | is_range)
+    return holds

@@ -1,8 +1,10 @@
 """Rules packed in arrays, and their votes on new rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,11 +17,15 @@ from roughcore._kernels.rules import vote
 from roughcore.classical.runs import spans, starts_of
 from roughcore.rules.ballot import MOST_FAILED, Ballot
 from roughcore.rules.domains import Domain, slot_matrix
+from roughcore.rules.rule import Condition, conclusion, premise, sentence
 from roughcore.table.cuts import Cuts
 from roughcore.table.matching import NewRows
 
 METHODS = ("lem2", "reduct")
 KINDS = ("possible", "certain")
+
+Part = TypeVar("Part")
+Whole = TypeVar("Whole")
 
 
 class Votes(NamedTuple):
@@ -58,6 +64,25 @@ class Model:
     @cached_property
     def _arranged(self) -> Ballot:
         return Ballot(self.domains, self.conditions, self.rules, self.class_sizes)
+
+    def each_rule(
+        self, join: Callable[[list[Part]], Whole], make: Callable[[Condition], Part]
+    ) -> list[Whole]:
+        """For each rule, its conditions joined. Each distinct one is made only once."""
+        keys = self.conditions.astype(np.int64)
+        first_codes = starts_of(np.array([d.n_levels + 1 for d in self.domains], np.intp))
+        keys = (first_codes[keys[:, 0]] + keys[:, 1]) << 31 | keys[:, 2]
+        _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        triples = zip(*self.conditions[firsts].T.tolist(), strict=True)
+        made = [make(self.domains[domain].condition(low, high)) for domain, low, high in triples]
+        parts = [made[number] for number in numbers.tolist()]
+        return [join(parts[start:stop]) for start, stop in pairwise(self.starts.tolist())]
+
+    def texts(self) -> list[str]:
+        """Each rule as it prints."""
+        ends = [conclusion(self.decision, label) for label in self.classes.tolist()]
+        pairs = zip(self.each_rule(premise, str), self.rules[:, 0].tolist(), strict=True)
+        return [sentence(text, ends[label]) for text, label in pairs]
 
     def take(self, numbers: Array) -> "Model":
         """These rules, with only the domains that they use, and conditions in column order."""

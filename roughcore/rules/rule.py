@@ -67,9 +67,16 @@ class Rule(NamedTuple):
     coverage: float
 
     def __str__(self) -> str:
-        conclusion = f"{visible(self.decision)} = {visible(self.label)}"
-        return f"IF {premise(map(str, self.conditions))} THEN {conclusion}"
+        return sentence(premise(map(str, self.conditions)), conclusion(self.decision, self.label))
 
 
 def premise(conditions: Iterable[str]) -> str:
     return " AND ".join(conditions) or "anything"
+
+
+def conclusion(decision: Name, label: Any) -> str:
+    return f"{visible(decision)} = {visible(label)}"
+
+
+def sentence(premise: str, conclusion: str) -> str:
+    return f"IF {premise} THEN {conclusion}"

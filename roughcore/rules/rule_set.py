@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, repeat
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, overload
 
@@ -14,7 +14,7 @@ from roughcore._common.wording import visible
 from roughcore._common.writing import as_cell, replacing
 from roughcore.rules import display, json_format
 from roughcore.rules.model import Model, Votes
-from roughcore.rules.rule import Condition, Rule, premise
+from roughcore.rules.rule import Rule, premise
 from roughcore.table.cuts import Cuts
 
 if TYPE_CHECKING:
@@ -80,27 +80,15 @@ class RuleSet:
         return len(self._model.rules)
 
     def __iter__(self) -> Iterator[Rule]:
-        model, (conditions, numbers) = self._model, self._distinct_conditions()
-        return (
-            Rule(tuple(conditions[n] for n in own), model.decision, *facts)
-            for own, *facts in zip(
-                numbers,
-                model.classes[model.rules[:, 0]].tolist(),
-                self.support.tolist(),
-                self.confidence.tolist(),
-                self.coverage.tolist(),
-                strict=True,
-            )
-        )
-
-    def _distinct_conditions(self) -> tuple[list[Condition], list[list[int]]]:
-        """The conditions without repeats, and which of them each rule has."""
-        model, known = self._model, dict[tuple[int, int, int], int]()
-        triples = zip(*model.conditions.T.tolist(), strict=True)
-        numbers = [known.setdefault(triple, len(known)) for triple in triples]
-        return (
-            [model.domains[domain].condition(low, high) for domain, low, high in known],
-            [numbers[start:stop] for start, stop in pairwise(model.starts.tolist())],
+        model = self._model
+        return map(
+            Rule,
+            model.each_rule(tuple, lambda condition: condition),
+            repeat(model.decision),
+            model.classes[model.rules[:, 0]].tolist(),
+            self.support.tolist(),
+            self.confidence.tolist(),
+            self.coverage.tolist(),
         )
 
     @overload
@@ -183,10 +171,8 @@ class RuleSet:
         """A row for each rule: `if`, `then`, `length`, `support`, `confidence` and `coverage`."""
         import pandas as pd
 
-        conditions, numbers = self._distinct_conditions()
-        texts = [str(condition) for condition in conditions]
         cells = {
-            "if": [premise(texts[n] for n in own) for own in numbers],
+            "if": self._model.each_rule(premise, str),
             "then": self._model.classes[self._model.rules[:, 0]],
             "length": self.lengths,
             "support": self.support,
@@ -211,7 +197,7 @@ class RuleSet:
     def to_json(self, path: str | os.PathLike[str]) -> None: ...
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """Write all that `from_json` needs to a file, or without one return it as text."""
-        text = json_format.dumps(self._model, map(str, self))
+        text = json_format.dumps(self._model)
         if path is None:
             return text
         with replacing(path) as stream:
