@@ -26,14 +26,19 @@ STRATEGIES = st.sampled_from(
         {"PAIR_WORK": 10**9, "MAX_RETRIES": 0, "MAX_DEPTH": 2},
     ]
 )
+GAPS = st.sampled_from([(1, 10**9), (1, 0), (0, 0)])
 
 
 @pytest.mark.kernel
-@given(symbolic_tables(max_attributes=9), MEANINGS, THREADS, STRATEGIES, st.integers(0, 5))
-def test_exact_searches_equal_the_reference(table, meaning, n_threads, strategy, max_size):
+@given(symbolic_tables(max_attributes=9), MEANINGS, THREADS, STRATEGIES, GAPS, st.integers(0, 5))
+def test_exact_searches_equal_the_reference(table, meaning, n_threads, strategy, gaps, max_size):
+    most_missing, walk_work = gaps
     expected = reference.all_reducts(table, **meaning)
     options = meaning | {"n_threads": n_threads}
-    with mock.patch.multiple(search, MOST_MISSING=1, **strategy):
+    with (
+        mock.patch.multiple(search, MOST_MISSING=most_missing, **strategy),
+        mock.patch.object(known_clauses, "WALK_WORK", walk_work),
+    ):
         assert list(classical.all_reducts(table, **options)) == expected
         assert classical.count_reducts(table, **options) == len(expected)
         assert sorted(classical.iter_reducts(table, **options)) == sorted(expected)

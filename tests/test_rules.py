@@ -1,6 +1,7 @@
 """Rule induction and voting, against the reference and the definitions."""
 
 import inspect
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from tables import THREADS, generators, random_table, symbolic_tables
 
 import roughcore as rc
 from roughcore.reference import rules as reference
-from roughcore.rules import induce
+from roughcore.rules import ballot, induce, induction
 
 OPTIONS = st.fixed_dictionaries(
     {
@@ -22,6 +23,8 @@ OPTIONS = st.fixed_dictionaries(
         "ranges": st.sampled_from([True, True, False]),
     }
 )
+# Tables this small have no rare symbols. These shares make none, some or all of them so.
+RARITY = st.sampled_from([0, 0.2, 100])
 
 
 def mixed_rows(rng, n_rows, spread=0):
@@ -59,9 +62,28 @@ def records(frame):
 
 
 @pytest.mark.kernel
-@given(symbolic_tables() | mixed_tables(), OPTIONS, THREADS)
-def test_rules_equal_the_reference(table, options, n_threads):
-    assert list(induce(table, **options, n_threads=n_threads)) == reference.induce(table, **options)
+@given(symbolic_tables() | mixed_tables(), OPTIONS, THREADS, st.sampled_from([1, 10**6]))
+def test_rules_equal_the_reference(table, options, n_threads, sorted_rows):
+    with mock.patch.object(induction, "SORTED_ROWS", sorted_rows):
+        rules = induce(table, **options, n_threads=n_threads)
+    assert list(rules) == reference.induce(table, **options)
+
+
+@pytest.mark.kernel
+@settings(max_examples=6)
+@given(generators(), st.sampled_from(["certain", "possible"]), THREADS)
+def test_rare_symbols_in_large_cells_equal_the_reference(rng, kind, n_threads):
+    """Few other attributes, so that many rows differ only in their rare symbols."""
+    n_rows = 700
+    columns = {
+        "town": np.where(rng.random(n_rows) < 0.1, 0, rng.integers(0, 130, n_rows)),
+        "grade": rng.choice(3, n_rows, p=[0.7, 0.2, 0.1]),
+        "street": rng.integers(0, 110, n_rows),
+    }
+    labels = (columns["town"] + (rng.random(n_rows) < 0.1)) % 2
+    table = rc.DecisionTable(columns, labels, nominal=["town", "street"])
+    table = table.select(table.attributes[: rng.integers(2, 4)])
+    assert list(induce(table, kind=kind, n_threads=n_threads)) == reference.induce(table, kind=kind)
 
 
 @pytest.mark.kernel
@@ -84,12 +106,13 @@ def test_more_classes_and_levels_than_a_byte_holds(kind):
 
 
 @pytest.mark.kernel
-@settings(max_examples=30)
-@given(mixed_tables(), OPTIONS, generators(), st.sampled_from([1, 70, 600]))
-def test_votes_equal_the_reference(table, options, rng, n_rows):
+@settings(max_examples=45)
+@given(mixed_tables(), OPTIONS, generators(), st.sampled_from([1, 70, 600]), RARITY)
+def test_votes_equal_the_reference(table, options, rng, n_rows, rare_share):
     rules, frame = induce(table, **options), mixed_rows(rng, n_rows, spread=1)
     plain, rows = list(rules), records(frame)
-    shares = rules.predict_proba(frame)
+    with mock.patch.multiple(ballot, RARE_SHARE=rare_share, FEW_SLOTS=64 * (not rare_share)):
+        shares = rules.predict_proba(frame)
     assert np.allclose(shares, reference.predict_proba(plain, table, rows), rtol=1e-12, atol=0)
     assert rules.predict(frame).tolist() == rules.classes[shares.argmax(axis=1)].tolist()
     voters, told = [reference.voters(plain, row) for row in rows], rules.explain(frame)
@@ -97,6 +120,21 @@ def test_votes_equal_the_reference(table, options, rng, n_rows):
     assert told["prediction"].tolist() == rules.predict(frame).tolist()
     fired = [np.flatnonzero(row).tolist() for row in rules.fired(frame).toarray()]
     assert fired == [numbers if match == "exact" else [] for numbers, match in voters]
+
+
+@pytest.mark.kernel
+def test_rules_that_are_looked_up_vote_as_if_they_were_scanned():
+    rng = np.random.default_rng(0)
+    sizes = np.array([3000, 3, 1500, 2])
+    cells = rng.integers(0, sizes, (9000, 4))
+    table = rc.DecisionTable(cells, rng.integers(0, 3, len(cells)), nominal="all")
+    rules, new = induce(table), rng.integers(0, 1.3 * sizes, (600, 4))
+    shares, told = rules.predict_proba(new), rules.explain(new)
+    assert len(rules._model._arranged.scans) < len(rules) / 10
+    assert set(told["match"]) >= {"exact", "nearest"}
+    with mock.patch.object(ballot, "RARE_SHARE", 0):
+        assert np.allclose(rules[:].predict_proba(new), shares, rtol=1e-12, atol=0)
+        assert rules[:].explain(new).equals(told)
 
 
 @pytest.mark.kernel
@@ -128,12 +166,15 @@ def test_threads_and_rounds_change_nothing(method):
 
 @pytest.mark.kernel
 @pytest.mark.parametrize("kind", ["certain", "possible"])
-def test_a_long_table_of_copies_has_the_rules_of_one_copy(kind):
-    rng = np.random.default_rng(1)
-    frame = mixed_rows(rng, 70)[["flag", "grade", "color"]].assign(y=rng.integers(0, 5, 70))
-    short, long = (rc.DecisionTable(pd.concat([frame] * n), "y") for n in (1, 400))
-    expected = [r._replace(support=400 * r.support) for r in reference.induce(short, kind=kind)]
-    assert list(induce(long, kind=kind)) == expected
+@pytest.mark.parametrize(
+    ("method", "third"), [("lem2", "color"), ("lem2", "town"), ("reduct", "town")]
+)
+def test_a_long_table_of_copies_has_the_rules_of_one_copy(kind, method, third):
+    rng, options = np.random.default_rng(1), {"kind": kind, "method": method}
+    frame = mixed_rows(rng, 170)[["flag", "grade", third]].assign(y=rng.integers(0, 5, 170))
+    short, long = (rc.DecisionTable(pd.concat([frame] * n), "y", nominal=[third]) for n in (1, 200))
+    expected = [r._replace(support=200 * r.support) for r in reference.induce(short, **options)]
+    assert list(induce(long, **options)) == expected
 
 
 @given(symbolic_tables(), st.sampled_from(["lem2", "reduct"]))

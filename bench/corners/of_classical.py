@@ -32,17 +32,17 @@ GAPS = only(TABLES, "missing") | inputs(gapped, "few gaps", "half missing", "gap
 
 
 @functools.cache
-def groups_of(data):
+def codes_of(data):
     return pd.DataFrame({j: column.data for j, column in enumerate(data.symbols._columns)})
 
 
 def blocks_by_pandas(data):
-    frame = groups_of(data)
+    frame = codes_of(data)
     return frame.groupby(list(frame), sort=False).ngroup()
 
 
 def region_by_pandas(data):
-    frame = groups_of(data)
+    frame = codes_of(data)
     grouped = pd.Series(data.y).groupby([frame[j] for j in frame], sort=False)
     return grouped.transform("min") == grouped.transform("max")
 
@@ -58,14 +58,20 @@ def on_result(kinds, find, call, job=None):
     return Case(made, lambda pair: call(*pair), job=job and (lambda pair: job(pair[1])))
 
 
-def some_rows(data):
-    return [first_rows(data)]
-
-
 @functools.cache
 def first_rows(data):
+    """The matrix is quadratic in the rows."""
     n_rows = data.symbols.n_rows
     return data.symbols.take(slice(n_rows // 40 if n_rows > 1000 else n_rows))
+
+
+def matrix_case(kinds, **options):
+    def n_cells(data):
+        matrix = classical.discernibility_matrix(first_rows(data), **options)
+        return len(matrix) * len(matrix.attributes)
+
+    function = classical.discernibility_matrix
+    return on_parts(kinds, lambda data: [first_rows(data)], function, {}, n_cells, options)
 
 
 def many_reducts(kind, times, rng):
@@ -94,7 +100,12 @@ CASES = {
         GAPS, classical.upper_approximation, concept=1, missing="any"
     ),
     "classical multigranulation_positive_region": on_parts(
-        MAIN, lambda d: [d.symbols, d.halves], classical.multigranulation_positive_region, {}, None, {}
+        MAIN,
+        lambda d: [d.symbols, d.halves],
+        classical.multigranulation_positive_region,
+        {},
+        None,
+        {},
     ),
     # It stands for the lower approximation too.
     "classical multigranulation_upper_approximation": on_parts(
@@ -123,7 +134,9 @@ CASES = {
     ),
     "classical is_reduct": on_result(MAIN, classical.greedy_reduct, classical.is_reduct),
     "classical is_bireduct": on_result(
-        MAIN, classical.bireduct, lambda table, found: classical.is_bireduct(table, found, found.rows)
+        MAIN,
+        classical.bireduct,
+        lambda table, found: classical.is_bireduct(table, found, found.rows),
     ),
     "classical all_reducts": on_symbols(NARROW, classical.all_reducts),
     "classical all_reducts any": on_symbols(
@@ -144,24 +157,12 @@ CASES = {
     ),
     "classical Reducts slice": on_result(MANY, classical.all_reducts, lambda _, r: r[::10], len),
     "classical discernibility_clauses": on_symbols(NARROW, classical.discernibility_clauses),
-    "classical discernibility_matrix": on_parts(
-        only(TABLES, "tiny", "wide", "1,000 classes", "duplicates", "integers"),
-        some_rows,
-        classical.discernibility_matrix,
-        {},
-        lambda data: len(classical.discernibility_matrix(first_rows(data))),
-        {},
+    "classical discernibility_matrix": matrix_case(
+        only(TABLES, "tiny", "wide", "1,000 classes", "duplicates", "integers")
     ),
-    "classical discernibility_matrix any": on_parts(
-        GAPS,
-        some_rows,
-        classical.discernibility_matrix,
-        {},
-        lambda data: len(classical.discernibility_matrix(first_rows(data), missing="any", preserve="ordinary")),
-        {"missing": "any", "preserve": "ordinary"},
-    ),
-    "classical bireduct_ensemble": on_symbols(MAIN, classical.bireduct_ensemble, n_members=20),
-    "classical reduct_ensemble": on_symbols(MAIN, classical.reduct_ensemble, n_members=20),
+    "classical discernibility_matrix any": matrix_case(GAPS, missing="any", preserve="ordinary"),
+    "classical bireduct_ensemble": on_symbols(TABLES, classical.bireduct_ensemble, n_members=20),
+    "classical reduct_ensemble": on_symbols(TABLES, classical.reduct_ensemble, n_members=20),
     "classical reduct_ensemble epsilon": on_symbols(
         SHORT, classical.reduct_ensemble, n_members=10, measure="entropy", epsilon=0.1
     ),

@@ -20,8 +20,7 @@ cdef struct Tally:        # of the rows of one block that have one code
     int64_t size
     int64_t peers         # summed over these rows
     double log_peers
-    int32_t label         # the last that was met
-    int32_t count         # of that label
+    int64_t run           # the last label that was met, and in the low half how often
 
 
 cdef inline void count_codes(
@@ -48,13 +47,13 @@ cdef inline void tally_rows(
     """For short runs of a label, in which finding each end costs more than counting."""
     cdef Py_ssize_t i
     cdef Tally* tally
-    cdef int32_t count
+    cdef int64_t run
     for i in range(n):
         tally = &tallies[code_at(column, rows[i])]
-        count = tally.count & -<int32_t>(tally.label == labels[i])
-        tally.label, tally.count = labels[i], count + 1
+        run = max(tally.run, <int64_t>labels[i] << 32)  # labels ascend
+        tally.run = run + 1
+        tally.peers += 2 * (run & 0x7fffffff) + 1
         tally.size += 1
-        tally.peers += 2 * <int64_t>count + 1
 
 
 cdef Py_ssize_t count_block(
@@ -102,5 +101,5 @@ cdef Py_ssize_t count_block(
                 totals.loss += tally.size * log2(<double>tally.size) - tally.log_peers
             else:
                 totals.loss += tally.size if loss == BOUNDARY else conflicts
-        tally[0] = Tally(0, 0, 0, 0, 0)
+        tally[0] = Tally(0, 0, 0, 0)
     return n_parts

@@ -176,6 +176,7 @@ cdef class Conditions:
         scratch.check()
 
     cdef void* take(self, Py_ssize_t n_bytes) except NULL:
+        assert self.n_taken < self.memory.count
         self.n_taken += 1
         return allocate(self.memory, self.n_taken - 1, n_bytes)
 

@@ -93,7 +93,8 @@ cdef bint take_up(Grower* grower, const Task* task, Concept* concept) noexcept n
     if concept.members == NULL:
         return False
     memset(concept.members, 0, 24 * n_words)
-    concept.unvisited, concept.inside.bits = concept.members + n_words, concept.members + 2 * n_words
+    concept.unvisited = concept.members + n_words
+    concept.inside.bits = concept.unvisited + n_words
     concept.outside.bits = concept.inside.bits + n_words
     concept.uncovered = concept.outside.bits + n_words
     concept.merits = concept.uncovered + n_words

@@ -9,7 +9,9 @@ cdef inline void allow_all(Grower* grower, Py_ssize_t a) noexcept nogil:
     grower.lows[a], grower.highs[a] = 0, grower.table.attributes[a].column.n_codes - 1
 
 
-cdef inline void give_up_codes(Grower* grower, Lists lists, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
+cdef inline void give_up_codes(
+    Grower* grower, Lists lists, Py_ssize_t low, Py_ssize_t high
+) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(lists.starts[low], lists.starts[high + 1]):
         grower.goal.bits[lists.rows[i] >> 6] &= ~bit_of(lists.rows[i])

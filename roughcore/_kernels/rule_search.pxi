@@ -2,7 +2,7 @@
 #
 # While a rule is made, it only matters whether it still matches a wrong row. So a search stops at
 # the first match, and goes on from there once a new condition has ruled that out. It skips the
-# strips in which some condition has no row, and with a rare condition it tries only that one's rows.
+# strips in which some condition has no row, and with a rare condition it tries only its rows.
 
 cdef enum:
     LISTED_TOGETHER = 128

@@ -59,10 +59,11 @@ cdef Queue* queue_of_goal(Grower* grower, const Attribute* attribute) noexcept n
     cdef Cells* cells = grower.cells
     if cells == NULL or not goal.size >> QUEUED_PLANE:
         return NULL
+    cdef const uint64_t* bits = goal.bits + goal.parts[0].at
     cdef Py_ssize_t i, n, w = 0
-    while goal.bits[goal.parts[0].at + w] == 0:
+    while bits[w] == 0:
         w += 1
-    cdef Py_ssize_t cell = 64 * (goal.parts[0].word + w) + lowest_bit(goal.bits[goal.parts[0].at + w])
+    cdef Py_ssize_t cell = 64 * (goal.parts[0].word + w) + lowest_bit(bits[w])
     if cells.sizes[cell] != goal.size:
         return NULL
     cdef Queue* queue = &cells.queues[cell * grower.table.n_slots + attribute.slot]

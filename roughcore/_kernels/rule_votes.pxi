@@ -173,7 +173,9 @@ cdef inline bint votes_by_symbol(
     return n_failed >= 0
 
 
-cdef void poll_rare(const Election* election, Voter* voter, Py_ssize_t a, int n_failed) noexcept nogil:
+cdef void poll_rare(
+    const Election* election, Voter* voter, Py_ssize_t a, int n_failed
+) noexcept nogil:
     cdef const Input* source = &election.inputs[a]
     cdef Lists lists = election.rules_of_rare
     cdef Py_ssize_t i, j, symbol
@@ -198,6 +200,7 @@ cdef void declare(const Election* election, Voter* voter, Py_ssize_t* winners) n
     cdef const double* prior = election.prior
     cdef double share, total, largest = prior[election.largest_class]
     cdef double* shares
+    cdef bint wins
     for i in range(voter.n_rows):
         total = voter.totals[i]
         extras[i] = total if (0 < total) & (total < 1) else 1  # it never outvotes a weak rule
@@ -211,7 +214,8 @@ cdef void declare(const Election* election, Voter* voter, Py_ssize_t* winners) n
         k, i = <size_t>voter.touched[j] // STRIP, <size_t>voter.touched[j] % STRIP
         share = (voter.votes[voter.touched[j]] + extras[i] * prior[k]) * scales[i]
         voter.votes[voter.touched[j]] = 0
-        winners[i] += (k - winners[i]) * ((share > best[i]) | ((share == best[i]) & (k < winners[i])))
+        wins = (share > best[i]) | ((share == best[i]) & (k < winners[i]))
+        winners[i] += (k - winners[i]) * wins
         best[i] = share if share > best[i] else best[i]
         if election.shares != NULL:
             election.shares[voter.rows[i] * n_classes + k] = share
@@ -259,70 +263,3 @@ cdef void poll_chunk(
                 rows[n_left] = voter.rows[i]
                 n_left += not has_votes
         n = n_left
-
-
-cdef const void* address_of(array) except? NULL:
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
-    PyBuffer_Release(&view)
-    return view.buf
-
-
-def vote(
-    ballot, CodeMatrix matrix, int most_failed, Py_ssize_t start, Py_ssize_t stop,
-    Py_ssize_t[::1] winners, signed char[::1] n_failed, double[:, ::1] shares, bint list_voters,
-    int n_threads,
-):
-    """Fills in the results of rows start to stop. Returns the pairs of row and rule, if asked.
-
-    `n_failed` is how many conditions of the voting rules the row fails, or -1 if none voted.
-    """
-    if stop - start < THREADED_VOTES:
-        n_threads = 1
-    cdef Py_ssize_t step = min(((stop - start) // (n_threads * STRIP) + 1) * STRIP, CHUNK)
-    cdef Py_ssize_t a, t, chunk, n_chunks = (stop - start + step - 1) // step
-    n_threads = min(n_threads, n_chunks)
-    cdef Buffers memory = Buffers(3), voters = Buffers(n_threads)
-    cdef Input* inputs = <Input*>allocate(memory, 0, (matrix.n_columns + 1) * sizeof(Input))
-    cdef Voter* own = <Voter*>allocate(memory, 1, n_threads * sizeof(Voter))
-    cdef const Py_ssize_t[:, ::1] places = ballot.places
-    for a in range(matrix.n_columns + 1):
-        inputs[a].n_common, inputs[a].first_rare = places[a, 0], places[a, 2]
-        inputs[a].first_prefix, inputs[a].slots = places[a, 1] * STRIP_WORDS, NULL
-    for a in range(matrix.n_columns):
-        inputs[a].column = matrix.columns[a]
-        if ballot.orders[a] is not None:
-            inputs[a].slots = <const int32_t*>address_of(ballot.orders[a])
-    cdef Election election = Election(
-        inputs, matrix.n_columns, <const Test*>address_of(ballot.tests),
-        <const Py_ssize_t*>address_of(ballot.starts), <const int32_t*>address_of(ballot.labels),
-        <const double*>address_of(ballot.weights), <const int32_t*>address_of(ballot.scanned),
-        <const Scan*>address_of(ballot.scans), <const int32_t*>address_of(ballot.bounds),
-        len(ballot.scans),
-        Lists(
-            <const int32_t*>address_of(ballot.rules_of_rare),
-            <const int32_t*>address_of(ballot.rare_starts),
-        ),
-        <const double*>address_of(ballot.prior), len(ballot.prior), ballot.prior.argmax(),
-        most_failed, &winners[0], &n_failed[0], NULL,
-    )
-    if shares is not None:
-        election.shares = &shares[0, 0]
-    cdef Py_ssize_t n_prefix_words = inputs[matrix.n_columns].first_prefix
-    cdef Py_ssize_t n_words = n_prefix_words + RULES_TOGETHER * STRIP_WORDS
-    cdef uint64_t* words = <uint64_t*>allocate(memory, 2, 8 * n_threads * n_words)
-    cdef double[:, ::1] votes = np.zeros((n_threads, (election.n_classes + 1) * STRIP))
-    cdef int64_t[:, ::1] touched = np.empty((n_threads, election.n_classes * STRIP + 1), np.int64)
-    for t in range(n_threads):
-        own[t] = Voter(
-            &words[t * n_words], &words[t * n_words + n_prefix_words], &votes[t, <int>STRIP],
-            &votes[t, 0], &touched[t, 0], 0, NULL, 0, NULL,
-        )
-        if list_voters:
-            own[t].voters = &voters.items[t]
-    for chunk in prange(n_chunks, nogil=True, num_threads=n_threads, schedule="dynamic"):
-        poll_chunk(
-            &election, own[threadid()], start + chunk * step, min(stop - start - chunk * step, step)
-        )
-    voters.check()
-    return voters.drain(np.int32).reshape(-1, 2)

@@ -124,7 +124,8 @@ cdef class ToleranceWalk:
         pairs = np.full((N_SLICES, 2), -1, np.int32)
         cdef int32_t[:, ::1] view = pairs
         cdef Job job = conflicts_job(allowed, unavoidable)
-        job.pairs, job.columns, job.n_columns = &view[0, 0], self.matrix.columns, self.matrix.n_columns
+        job.pairs = &view[0, 0]
+        job.columns, job.n_columns = self.matrix.columns, self.matrix.n_columns
         self.run(look_for_pair, &job)
         return pairs[pairs[:, 0] >= 0]
 

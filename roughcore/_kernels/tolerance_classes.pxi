@@ -120,7 +120,9 @@ cdef Py_ssize_t first_with(const Walk* walk, int64_t code) noexcept nogil:
     return low
 
 
-cdef void add_parts(const Walk* walk, RowSet* rows, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+cdef void add_parts(
+    const Walk* walk, RowSet* rows, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
     """All the parts that hold one of these places."""
     cdef Py_ssize_t part, w, first = start // (64 * LANES)
     if rows.n_parts:

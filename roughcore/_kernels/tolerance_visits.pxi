@@ -251,7 +251,8 @@ cdef void score_group(
             memset(bins, 0, 8 * column.n_codes)
         else:
             for i in range(size if has_histogram else group.n_rows):
-                memset(bins + 2 * code_at(column, members[i] if has_histogram else group.rows[i]), 0, 8)
+                code = code_at(column, members[i] if has_histogram else group.rows[i])
+                bins[2 * code] = bins[2 * code + 1] = 0
     for i in range(group.n_rows):
         add_loss(job, group.rows[i], size, n_conflicts, totals + 2 * job.n_candidates)
     walker.work += 4 * group.n_rows * job.n_candidates

@@ -79,7 +79,11 @@ def discernibility_matrix(
             f"{MAX_MATRIX_BYTES // 2**30} GB; discernibility_clauses gives it absorbed"
         )
     pairs, clauses = np.empty((n_pairs, 2), np.int32), np.empty((n_pairs, n_words), np.uint64)
-    rows, n_kept, step = np.arange(table.n_rows, dtype=np.int32), 0, max(PAIRS_AT_ONCE // table.n_rows, 1)
+    rows, n_kept, step = (
+        np.arange(table.n_rows, dtype=np.int32),
+        0,
+        max(PAIRS_AT_ONCE // table.n_rows, 1),
+    )
     allows = None if allowed is None else masks.unpack(allowed, int(labels.max()) + 1)
     for start in range(0, table.n_rows if n_pairs else 0, step):
         some, later = rows[start : start + step], rows[start:]
@@ -88,7 +92,10 @@ def discernibility_matrix(
             conflicting &= ~(allows[some][:, labels[later]] & allows[start:, labels[some]].T)
         counts = np.count_nonzero(conflicting, axis=1)
         part = pairs[n_kept : n_kept + counts.sum()]
-        part[:, 0], part[:, 1] = some.repeat(counts), np.broadcast_to(later, conflicting.shape)[conflicting]
+        part[:, 0], part[:, 1] = (
+            some.repeat(counts),
+            np.broadcast_to(later, conflicting.shape)[conflicting],
+        )
         found = clauses_of(symbolic.matrix, part, symbolic.tolerant, symbolic.n_threads)
         if symbolic.tolerant:  # only then can rows that must be told apart match
             kept = np.flatnonzero(found.any(axis=1))

@@ -37,7 +37,7 @@ MAX_DEPTH = 100
 MAX_RETRIES = 7
 FEW_GUESSES = 4
 MOST_MISSING = 0.1
-"""Where a larger share of the cells matches anything, blocks overlap too much to narrow or to branch."""
+"""Where a larger share of the cells matches anything, blocks overlap too much to be of use."""
 
 
 class Region(NamedTuple):

@@ -46,7 +46,10 @@ class Symbolic:
     @cached_property
     def n_missing(self) -> list[int]:
         """For each attribute."""
-        return [c.has_missing and np.count_nonzero(c.data == len(c.levels)) for c in self.columns]  # type: ignore[arg-type]
+        return [
+            int(np.count_nonzero(column.data == len(column.levels))) if column.has_missing else 0  # type: ignore[arg-type]
+            for column in self.columns
+        ]
 
     def refine(self, partition: Partition, attributes: Sequence[int]) -> Partition:
         return partition.refine(self.matrix, attributes, self.n_threads)
@@ -94,7 +97,7 @@ class Symbolic:
             known = 1 - self.n_missing[attribute] / self.n_rows
             return 1 - known**2 * (1 - 1 / max(len(self.columns[attribute].levels), 1))  # type: ignore[arg-type]
 
-        ranked = sorted(attributes, key=share_matched)
+        ranked = sorted(attributes, key=share_matched)  # so that classes shrink soonest
         kinds = labels if kinds is None else kinds
         breadths = np.zeros(self.n_rows, np.uint8) if breadths is None else breadths
         order = np.lexsort([kinds, *(self.columns[a].data for a in reversed(ranked))])

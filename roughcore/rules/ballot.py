@@ -2,7 +2,7 @@
 
 Most are *scanned*: tried on every row. One that tests a rare symbol is looked up by that symbol.
 A row without any of its rare symbols can still be near it, and is then as near to all rules that
-differ only in such symbols. So those of each class get one *stand-in*, scanned, with all their votes.
+differ only in such symbols. So those of a class get one scanned *stand-in*, with all their votes.
 """
 
 import numpy as np
@@ -36,12 +36,14 @@ class Ballot:
         n_common = self._renumber(domains, n_slots, n_matched[owners] / class_sizes.sum())
         first_prefixes, first_rare = starts_of(n_common + 2), starts_of(n_slots - n_common)
         self.places = np.column_stack([n_common, first_prefixes[:-1], first_rare[:-1]])
+        """For each domain and past the last: common slots, first prefix and first rare symbol."""
 
         domain, low, high = self.tests.T
         is_rare = low >= n_common[domain]
         symbols = (first_rare[domain] + low - n_common[domain])[is_rare]
         self.rules_of_rare = owners[is_rare][symbols.argsort(kind="stable")].astype(np.int32)
-        self.rare_starts = starts_of(np.bincount(symbols, minlength=first_rare[-1])).astype(np.int32)
+        n_rules_of = np.bincount(symbols, minlength=first_rare[-1])
+        self.rare_starts = starts_of(n_rules_of).astype(np.int32)
 
         bounds = first_prefixes[domain] + [low, high + 1]
         self._choose_scanned(labels, support * (support / n_matched), owners, is_rare, bounds.T)

@@ -141,7 +141,8 @@ def _alike_together(symbolic: Symbolic, domains: list[Domain]) -> Array:
 
     The key has 16 bits, which NumPy sorts in linear time. The attributes that use them best lead.
     """
-    step, digits = symbolic.n_rows // SAMPLED_ROWS, []
+    step = symbolic.n_rows // SAMPLED_ROWS + 1
+    digits: list[tuple[float, int, Array, int, int]] = []
     for column, domain in zip(symbolic.columns, domains, strict=True):
         n_codes = domain.n_levels + column.has_missing
         width = -(-n_codes // KEY_RANGES) if domain.ordered else 1

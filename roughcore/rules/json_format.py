@@ -228,9 +228,15 @@ def _rules(entries: list[Any], domains: list[Domain], sizes: Array) -> tuple[Arr
         lambda n: f"a support of {given[1][n]} in {given[2][n]} rows matched is impossible",
     )
     premises = _column(entries, "if", list)
-    lengths, plain = np.array(list(map(len, premises)), np.int32), list(chain.from_iterable(premises))
+    lengths, plain = (
+        np.array(list(map(len, premises)), np.int32),
+        list(chain.from_iterable(premises)),
+    )
     triples = (c if type(c) is list and len(c) == 3 else [None] * 3 for c in plain)
-    conditions, owners = _counts(list(chain.from_iterable(triples))).reshape(-1, 3), numbers.repeat(lengths)
+    conditions, owners = (
+        _counts(list(chain.from_iterable(triples))).reshape(-1, 3),
+        numbers.repeat(lengths),
+    )
     _require_each(
         _are_conditions(conditions, domains),
         owners,
