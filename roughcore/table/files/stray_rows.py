@@ -6,8 +6,8 @@ import numpy as np
 
 from roughcore._common.wording import quoted
 from roughcore.table.identifiers import LEAST_ROWS
-from roughcore.table.sources import Source
-from roughcore.table.symbols import is_missing_word
+from roughcore.table.raw import Source
+from roughcore.table.spellings import is_missing_word
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
@@ -49,7 +49,7 @@ def refuse_stray_rows(source: Source) -> None:
 
 
 def _refuse_commented_rows(source: Source) -> None:
-    if 0 in source.symbols:
+    if 0 in source.symbols and "#" in "".join(map(str, source.symbols[0].levels.tolist())):
         codes, levels, _ = source.symbols[0]
         marked = [str(cell).startswith("#") and not is_missing_word(cell) for cell in levels]
         rows = np.flatnonzero(np.append(marked, False)[codes])
