@@ -1,5 +1,6 @@
 """The table that every method takes."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
