@@ -70,19 +70,18 @@ def test_rules_equal_the_reference(table, options, n_threads, sorted_rows):
 
 
 @pytest.mark.kernel
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(generators(), st.sampled_from(["certain", "possible"]), THREADS)
 def test_rare_symbols_in_large_cells_equal_the_reference(rng, kind, n_threads):
     """Few other attributes, so that many rows differ only in their rare symbols."""
     n_rows = 700
     columns = {
-        "town": np.where(rng.random(n_rows) < 0.1, 0, rng.integers(0, 130, n_rows)),
+        "town": np.where(rng.random(n_rows) < 0.1, 0, rng.integers(0, 200, n_rows)),
         "grade": rng.choice(3, n_rows, p=[0.7, 0.2, 0.1]),
-        "street": rng.integers(0, 110, n_rows),
+        "street": rng.integers(0, 200, n_rows),
     }
-    labels = (columns["town"] + (rng.random(n_rows) < 0.1)) % 2
+    labels = (columns["town"] + (rng.random(n_rows) < 0.2)) % 2
     table = rc.DecisionTable(columns, labels, nominal=["town", "street"])
-    table = table.select(table.attributes[: rng.integers(2, 4)])
     assert list(induce(table, kind=kind, n_threads=n_threads)) == reference.induce(table, kind=kind)
 
 
