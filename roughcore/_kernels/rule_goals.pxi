@@ -8,6 +8,7 @@
 cdef enum:
     N_PLANES = 32
     QUEUED_PLANE = 6              # cells that reach it keep their rare symbols in order
+    MOST_QUEUED = 8               # rows for each of the cell's own
 
 
 cdef struct Part:
@@ -26,6 +27,7 @@ cdef struct Goal:
 
 
 cdef struct Queue:
+    # In bytes from `first`: the range of codes that it is for on each attribute, and then a heap.
     Py_ssize_t first              # -1 until it is needed
     Py_ssize_t size
 

@@ -1,7 +1,7 @@
 # The best rare symbol of an attribute that keeps lists.
 #
-# One can only lead in a small goal, whose rows are tallied, or in a single cell. A large cell keeps
-# its symbols in a heap, by old counts that are upper bounds.
+# One can only lead in a small goal, whose rows are tallied, or in a goal that is mostly one cell.
+# A large cell keeps the symbols of that goal in a heap, by old counts that are upper bounds.
 
 cdef inline void sift(Candidate* heap, Py_ssize_t n, Py_ssize_t at, Candidate item) noexcept nogil:
     cdef Py_ssize_t child = 2 * at + 1
@@ -53,35 +53,54 @@ cdef inline Candidate take_tally(
     return rated(grower.table, c, count * (grower.table.conditions[c].bitset < 0))
 
 
+cdef bint fill_queue(Grower* grower, const Attribute* attribute, Queue* queue) noexcept nogil:
+    cdef Buffer* memory = grower.cells.queued
+    cdef Py_ssize_t i, first = memory.size, n_bytes = 8 * grower.table.n_attributes
+    if append(memory, n_bytes + grower.goal.size * sizeof(Candidate)) == NULL:
+        return False
+    cdef int32_t* ranges = <int32_t*>(memory.data + first)
+    cdef Candidate* heap = <Candidate*>(memory.data + first + n_bytes)
+    for i in range(grower.table.n_attributes):
+        ranges[2 * i], ranges[2 * i + 1] = grower.lows[i], grower.highs[i]
+    queue[0] = Queue(first, 0)
+    for i in range(tally_symbols(grower, attribute)):
+        heap[queue.size] = take_tally(grower, attribute, grower.listed[i])
+        queue.size += heap[queue.size].merit != 0
+    memory.size = first + n_bytes + queue.size * sizeof(Candidate)
+    for i in range(queue.size // 2 - 1, -1, -1):
+        sift(heap, queue.size, i, heap[i])
+    return True
+
+
+cdef bint take_over(Grower* grower, const Queue* queue) noexcept nogil:
+    """A queue's counts are upper bounds for any rule that allows no more codes than its last."""
+    cdef int32_t* ranges = <int32_t*>(grower.cells.queued.data + queue.first)
+    cdef Py_ssize_t a
+    for a in range(grower.table.n_attributes):
+        if grower.lows[a] < ranges[2 * a] or ranges[2 * a + 1] < grower.highs[a]:
+            return False
+    for a in range(grower.table.n_attributes):
+        ranges[2 * a], ranges[2 * a + 1] = grower.lows[a], grower.highs[a]
+    return True
+
+
 cdef Queue* queue_of_goal(Grower* grower, const Attribute* attribute) noexcept nogil:
-    """The attribute's rare symbols in a heap if the goal is one large cell, and otherwise NULL."""
+    """That of a large cell which holds much of the goal, or NULL."""
     cdef const Goal* goal = &grower.goal
     cdef Cells* cells = grower.cells
     if cells == NULL or not goal.size >> QUEUED_PLANE:
         return NULL
-    cdef const uint64_t* bits = goal.bits + goal.parts[0].at
-    cdef Py_ssize_t i, n, w = 0
-    while bits[w] == 0:
+    cdef Part highest = goal.parts[goal.n_parts - 1]
+    cdef Py_ssize_t w = 0
+    while goal.bits[highest.at + w] == 0:
         w += 1
-    cdef Py_ssize_t cell = 64 * (goal.parts[0].word + w) + lowest_bit(bits[w])
-    if cells.sizes[cell] != goal.size:
+    cdef Py_ssize_t cell = 64 * (highest.word + w) + lowest_bit(goal.bits[highest.at + w])
+    if highest.plane < QUEUED_PLANE or cells.sizes[cell] < goal.size // MOST_QUEUED:
         return NULL
     cdef Queue* queue = &cells.queues[cell * grower.table.n_slots + attribute.slot]
-    if queue.first >= 0:
+    if fill_queue(grower, attribute, queue) if queue.first < 0 else take_over(grower, queue):
         return queue
-    cdef Py_ssize_t first = cells.queued.size // sizeof(Candidate)
-    cdef Candidate* heap = <Candidate*>append(cells.queued, goal.size * sizeof(Candidate))
-    if heap == NULL:
-        return NULL
-    queue[0] = Queue(first, 0)
-    n = tally_symbols(grower, attribute)
-    for i in range(n):
-        heap[queue.size] = take_tally(grower, attribute, grower.listed[i])
-        queue.size += heap[queue.size].merit != 0
-    cells.queued.size = (first + queue.size) * sizeof(Candidate)
-    for i in range(queue.size // 2 - 1, -1, -1):
-        sift(heap, queue.size, i, heap[i])
-    return queue
+    return NULL
 
 
 cdef inline Py_ssize_t list_symbol(Grower* grower, const Condition* symbol) noexcept nogil:
@@ -92,7 +111,8 @@ cdef inline Py_ssize_t list_symbol(Grower* grower, const Condition* symbol) noex
 
 
 cdef Candidate best_queued(Grower* grower, Queue* queue) noexcept nogil:
-    cdef Candidate* heap = <Candidate*>grower.cells.queued.data + queue.first
+    cdef char* ranges = grower.cells.queued.data + queue.first
+    cdef Candidate* heap = <Candidate*>(ranges + 8 * grower.table.n_attributes)
     cdef Candidate fresh
     cdef Py_ssize_t c
     while queue.size:

@@ -36,10 +36,9 @@ class BlockConflicts:
         self.labels = symbolic.decisions
         self.whole = whole_partition(self.labels)
         if preserve is not None and (mixed := symbolic.refine(self.whole, symbolic.all)).n_blocks:
-            labels = self.labels.astype(np.int64)
-            kinds = np.repeat(_kinds_of_blocks(mixed, preserve), np.diff(mixed.starts))
-            labels[mixed.rows] = labels.max() + 1 + kinds
-            self.labels = labels.astype(np.min_scalar_type(labels.max()))
+            kinds = _kinds_of_blocks(mixed, preserve) + int(self.labels.max()) + 1
+            self.labels = self.labels.astype(np.min_scalar_type(kinds.max()))
+            self.labels[mixed.rows] = kinds.astype(self.labels.dtype).repeat(np.diff(mixed.starts))
             self.whole = whole_partition(self.labels)
         self._recent: tuple[list[int], Partition] = ([], self.whole)
 
