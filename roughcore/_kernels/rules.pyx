@@ -3,42 +3,35 @@
 
 A condition is a range of one attribute's codes. For a strip of 512 rows, the rows below each code
 are found once; the rows that meet any condition are then the difference of two such prefixes.
-Induction keeps those sets for the whole table, and prediction for one strip at a time.
+Induction keeps those sets for the whole table, and prediction for one strip at a time. Rare
+symbols have lists in their place, so that a rule with one costs only as much as its rows.
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
+from roughcore._kernels.bitsets cimport (
+    bytes_at_most, count_bits, first_bits, list_bits, live_lanes, sum_across,
+)
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
-from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
+from roughcore._kernels.hashing cimport GOLDEN, scramble
+from roughcore._kernels.memory cimport Buffer, Buffers, allocate, append, reserve
 from roughcore._kernels.simd cimport (
-    LANES, bit_of, first_lanes, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
-    zero_lanes,
+    LANES, bit_of, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
 )
 
 import numpy as np
-
-
-cdef extern from "byte_masks.h" nogil:
-    uint64_t bytes_at_most(const uint8_t* bytes, uint8_t bound)
 
 
 cdef enum:
     STRIP = 512
     STRIP_WORDS = 8
     FEW_CODES = 64
-
-
-cdef inline uint64_t first_bits(Py_ssize_t n) noexcept nogil:
-    return 0 if n <= 0 else UINT64_MAX if n >= 64 else bit_of(n) - 1
-
-
-cdef inline unsigned live_lanes(lanes_t lanes) noexcept nogil:
-    return first_lanes(LANES) ^ zero_lanes(lanes)
 
 
 cdef void fill_prefixes(
@@ -70,15 +63,17 @@ cdef void fill_prefixes(
             prefixes[i + STRIP_WORDS] |= prefixes[i]
 
 
-cdef aligned_words(Py_ssize_t n):
-    """Vectors that straddle two cache lines load at half the speed."""
-    words = np.empty(n + 2 * STRIP_WORDS, np.uint64)
-    cdef uint64_t[::1] view = words
-    return words[(64 - <size_t>&view[0] % 64) // 8:]
+cdef inline uint64_t* reserve_aligned(Buffer* buffer, size_t n_bytes) noexcept nogil:
+    """As `allocate`, for a thread. Vectors that straddle two cache lines load at half the speed."""
+    return <uint64_t*>((<size_t>reserve(buffer, n_bytes + 64) + 63) // 64 * 64)
 
 
 include "rule_conditions.pxi"
+include "rule_search.pxi"
+include "rule_goals.pxi"
 include "rule_candidates.pxi"
 include "rule_growth.pxi"
 include "rule_covering.pxi"
+include "rule_classes.pxi"
 include "rule_votes.pxi"
+include "rule_polls.pxi"
