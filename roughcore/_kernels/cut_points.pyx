@@ -57,7 +57,10 @@ cdef list points_at(const double[:, ::1] values, is_cut):
 
 
 def equal_frequency(const double[:, ::1] values, Py_ssize_t n_bins):
-    """For each quantile, the nearest position between two different values; the lower on a tie."""
+    """For each quantile, the nearest position between two different values; the lower on a tie.
+
+    The order that `sort_at_quantiles` leaves is enough.
+    """
     marks = np.zeros((values.shape[0], values.shape[1]), np.uint8)
     cdef uint8_t[:, ::1] is_cut = marks
     cdef Py_ssize_t c, k, n, low, high

@@ -1,18 +1,17 @@
 """Cutting continuous columns into intervals."""
 
-from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from roughcore._common.arguments import check_choice, check_count, check_number
 from roughcore._common.progress import Progress, Report, reporting, silent
-from roughcore._common.threads import map_threads, resolve_threads
+from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array, Attributes
 from roughcore._kernels import cut_points
 from roughcore._kernels.codes import CodeMatrix
 from roughcore._kernels.intervals import assign_intervals
+from roughcore._kernels.value_sort import sort_at_quantiles, sort_columns
 from roughcore.table.columns import Column, encode_numbers
 from roughcore.table.cuts import SUPERVISED, Cuts, numbers_of
 from roughcore.table.decision_table import (
@@ -28,7 +27,6 @@ DEFAULT_BINS = 4
 DEFAULT_SIGNIFICANCE = 0.05
 MAX_BINS = 65_535
 BATCH_CELLS = 2**21
-THREADED_CELLS = 2**18
 
 
 def discretize(
@@ -156,13 +154,11 @@ def _cut_batch(
         kept, stops = points[is_new], is_new.sum(axis=1).cumsum().tolist()
         return [kept[start:stop] for start, stop in pairwise([0, *stops])]
     if method == "equal_frequency":
-        _by_parts(np.ndarray.sort, batch, n_threads)
+        sort_at_quantiles(batch, n_bins or DEFAULT_BINS, n_threads)
         return cut_points.equal_frequency(batch, n_bins or DEFAULT_BINS)
 
     n_classes = int(labels.max()) + 1
-    classes = np.concatenate(
-        _by_parts(lambda part: labels.take(_sort(part)), batch, n_threads), dtype=np.int32
-    )
+    classes = labels.astype(np.int32).take(sort_columns(batch, n_threads))
     if method == "mdl":
         return cut_points.minimum_description_length(batch, classes, n_classes, n_threads)
     from scipy.special import chdtri
@@ -171,20 +167,6 @@ def _cut_batch(
     return cut_points.chimerge(
         batch, classes, n_classes, threshold, n_bins or len(labels), n_threads
     )
-
-
-def _by_parts(function: Callable[[Array], Any], batch: Array, n_threads: int) -> list[Any]:
-    """NumPy sorts on one thread. More of them pay only for a large batch."""
-    n_parts = min(n_threads, len(batch)) if batch.size > THREADED_CELLS else 1
-    return map_threads(function, np.array_split(batch, n_parts), n_threads)
-
-
-def _sort(batch: Array) -> Array:
-    """In place. Returns the row that each value came from."""
-    # NumPy's vector sort gives up on NaN. No table holds an infinity, so that can stand in.
-    order = np.argsort(np.fmin(batch, np.inf) if np.isnan(batch.min()) else batch)
-    batch.sort()
-    return order
 
 
 def _maximal_discernibility(
@@ -207,7 +189,7 @@ def _maximal_discernibility(
     if not partition.n_rows:
         return [np.empty(0) for _ in values]
 
-    order = np.concatenate(_by_parts(_sort, numbers, n_threads), dtype=np.int32)
+    order = sort_columns(numbers, n_threads)
     sweep = cut_points.DiscernibilitySweep(numbers, order, partition, n_threads)
     for n_cuts, _ in enumerate(iter(sweep.make_best_cut, False), 1):
         report("cuts made", n_cuts, None)
