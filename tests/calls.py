@@ -8,6 +8,7 @@ import numpy as np
 
 import roughcore as rc
 from roughcore import balls, classical, dendrograms, neighborhood, partitions, ranking, rules
+from roughcore.ranking import sampling
 
 
 class Inputs:
@@ -33,11 +34,20 @@ class Inputs:
         return rc.DecisionTable(np.where(self.X % 0.01 < 0.003, np.nan, self.codes), self.y)
 
     @cached_property
+    def more_gaps(self):
+        return Inputs(4 * len(self.X), self.X.shape[1]).gaps
+
+    @cached_property
     def few_gaps(self):
         """With so many pairs of rows that an exact search avoids scanning them."""
         more = Inputs(4 * len(self.X), self.X.shape[1])
         cells = np.where(more.X % 0.01 < 0.0002, np.nan, np.floor(15 * more.X))
         return rc.DecisionTable(cells, more.y, nominal="all")
+
+    @cached_property
+    def names(self):
+        cells = np.column_stack([np.floor(90 * self.X[:, 0]), self.X[:, 1:]])
+        return rc.DecisionTable(cells, self.y, nominal=[0])
 
     @cached_property
     def text(self):
@@ -105,6 +115,7 @@ TALL, WIDE, DEEP = (200_000, 40), (500, 400), (200_000, 2)
 CALLS = {
     "table": (lambda d: rc.DecisionTable(d.X, d.ids)._parts, None),
     "table by columns": (lambda d: rc.DecisionTable(d.codes.T.copy().T, d.y)._parts, None),
+    "table of objects": (lambda d: rc.DecisionTable(d.codes.tolist(), d.y)._parts, None),
     "read_table": (lambda d: rc.read_table(io.StringIO(d.text))._parts, None),
     "equal_frequency": (cut("equal_frequency"), None),
     "mdl": (cut("mdl"), None),
@@ -115,9 +126,14 @@ CALLS = {
     "greedy": (lambda d: classical.greedy_reduct(d.symbols), None),
     "tolerance": (lambda d: classical.positive_region(d.gaps, missing="any"), TALL),
     "greedy with gaps": (lambda d: classical.greedy_reduct(d.gaps, missing="any"), TALL),
+    "epsilon with gaps": (
+        lambda d: classical.greedy_reduct(d.gaps, missing="any", epsilon=0.1),
+        TALL,
+    ),
     "core with gaps": (lambda d: classical.core(d.gaps, missing="any"), TALL),
     "clauses": (lambda d: classical.discernibility_clauses(d.symbols), (20_000, 60)),
     "clauses with gaps": (lambda d: classical.count_reducts(d.gaps, missing="any"), (20_000, 60)),
+    "checked guesses": (lambda d: classical.all_reducts(d.more_gaps, missing="any"), None),
     "guessed clauses": (lambda d: classical.all_reducts(d.few_gaps, missing="any"), (5000, 60)),
     "count_reducts": (lambda d: classical.count_reducts(d.symbols), WIDE),
     "shortest_reducts": (lambda d: classical.shortest_reducts(d.symbols), WIDE),
@@ -131,17 +147,24 @@ CALLS = {
     "fuzzy reduct": (near(neighborhood.fuzzy_reduct), TALL),
     "balls": (lambda d: balls.positive_region(d.numbers), TALL),
     "ball overlaps": (lambda d: balls.granular_balls(d.numbers, remove_overlaps=True).radii, TALL),
+    "ball levels": (lambda d: balls.granular_balls(d.names).centers, None),
     "ball reduct": (lambda d: balls.reduct(d.numbers), TALL),
     "ball predictions": (lambda d: d.balls.predict(d.X), TALL),
     "mcfs": (ranked(ranking.mcfs), TALL),
     "random_reducts": (ranked(ranking.random_reducts), TALL),
     "all random_reducts": (ranked(ranking.random_reducts, reducts="all"), WIDE),
+    "shuffle": (
+        lambda d: sampling.permuted(np.tile(d.y, 2), np.random.default_rng(0)).tolist(),
+        None,
+    ),
     "induce": (lambda d: rules.induce(d.symbols).support, TALL),
     "rule predictions": (lambda d: d.rules.predict_proba(d.codes), TALL),
     "dense labels": (lambda d: partitions.pair_counts(d.y, d.codes[:, 0]), None),
+    "float labels": (lambda d: partitions.pair_counts(d.y / 1, d.ids / 1), None),
     "hashed labels": (lambda d: partitions.scores(d.ids, d.ids[::-1]), None),
     "score_matrix": (lambda d: partitions.score_matrix(d.codes.T), (2000, 4000)),
     "tree": (lambda d: dendrograms.robinson_foulds(*d.linkages), None),
+    "tree gaps": (lambda d: d.trees[0]._gap_merges, None),
     "layers": (permuted("layer_similarity"), DEEP),
     "cophenetic": (permuted("cophenetic_correlation"), DEEP),
     "matching": (lambda d: dendrograms.layer_similarity(*d.trees, best_matching=True), (20_000, 2)),

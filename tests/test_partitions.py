@@ -137,6 +137,22 @@ def test_labels_of_any_type(labels):
     assert partitions.pair_counts(labels, LABELS) == (5, 0, 0, 23)
 
 
+@pytest.mark.kernel
+@given(
+    generators(),
+    st.sampled_from(["f2", "f4", "f8", ">f8", "i8"]),
+    st.sampled_from([1, 3, -1]),
+    st.sampled_from([0, 0.5, -7, 2**30, -(2**31), 2**32, 2**60]),
+)
+def test_floats_and_views_count_as_their_values(rng, dtype, step, odd_one):
+    labels, other = rng.integers(0, 4, (2, 1200))
+    labels = labels.astype(dtype).repeat(abs(step))[::step]
+    with np.errstate(over="ignore"):
+        labels[rng.integers(1200)] = odd_one
+    codes = np.unique(labels, return_inverse=True)[1]
+    assert partitions.pair_counts(labels, other) == partitions.pair_counts(codes, other)
+
+
 @pytest.mark.parametrize(
     ("first", "second", "message"),
     [

@@ -108,6 +108,7 @@ cdef Span span_of(Labels labels, Py_ssize_t n, Py_ssize_t stride) noexcept nogil
 
 include "dense_table.pxi"
 include "hashed_table.pxi"
+include "whole_labels.pxi"
 
 
 cdef Sums count(const Job* job) noexcept nogil:

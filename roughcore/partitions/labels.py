@@ -7,12 +7,14 @@ import numpy as np
 
 from roughcore._common.types import Array
 from roughcore._common.wording import counted
+from roughcore._kernels.contingency import small_integers
 from roughcore._kernels.encoding import encode_columns, encode_rows, plain_integers
 
 MAX_LABELS = 2**32 - 1
 FEW_IDS = 4096
 
 _READY = frozenset(map(np.dtype, (np.uint8, np.int32, np.uint32, np.int64, np.uint64)))
+_NARROWED = frozenset(map(np.dtype, (np.float32, np.float64, np.int64)))
 
 
 def encode_pair(labels_true: Any, labels_pred: Any) -> Sequence[Array]:
@@ -67,19 +69,19 @@ def _encode(labels: Any, role: str) -> tuple[Array, Any]:
 
 
 def _from_numbers(labels: Array, role: str) -> Array:
+    flags = labels.flags
+    needs_copy = labels.dtype.kind == "f" or not flags.c_contiguous
+    if needs_copy and labels.dtype in _NARROWED and flags.aligned:
+        whole = small_integers(labels)
+        labels = labels if whole is None else whole
     if labels.dtype.kind == "f":
-        with np.errstate(invalid="ignore", over="ignore"):
-            whole: Array = labels.astype(np.int32)
-            if (whole.astype(labels.dtype) == labels).all():
-                return whole
         _refuse_missing(np.isnan(labels), role)
         # Adding zero turns -0.0 into 0.0, after which equal floats have equal bits.
         return np.asarray(labels.astype(float) + 0.0).view(np.int64)
     if labels.dtype not in _READY:
         narrow = labels.itemsize == 1
         labels = labels.view(np.uint8) if narrow else labels.astype(f"i{max(labels.itemsize, 4)}")
-    flags = labels.flags
-    labels = labels if flags.c_contiguous and flags.aligned else labels.copy()
+    labels = labels if labels.flags.c_contiguous and labels.flags.aligned else labels.copy()
     if (
         100_000 < len(labels) < 2**31
         and np.ptp(labels[:: len(labels) // 64].astype(float)) > 4 * FEW_IDS
