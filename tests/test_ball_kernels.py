@@ -82,6 +82,33 @@ def test_the_order_and_coding_of_rare_levels_change_nothing(rng, options):
     assert np.array_equal(first.radii, second.radii)
 
 
+def names_to_peel(rng):
+    """Beside a few numbers; the classes follow those, or are in proportion in each name."""
+    n, width = 360, rng.integers(0, 4)
+    names = rng.integers(0, rng.choice([60, 150, 2_000]), n)
+    names[rng.random(n) < rng.choice([0, 0.4])] = -1
+    X = np.c_[names, rng.random((n, width)).round(rng.choice([0, 1, 9]))]
+    if width and rng.random() < 0.6:
+        return X, np.where(rng.random(n) < 0.1, rng.integers(0, 3, n), X[:, 1] > 0.5)
+    rows = np.r_[np.tile(np.arange(100), 3), rng.integers(0, 100, 60)]
+    return X[rows], np.repeat([0, rng.integers(0, 3), 1, 3], [100, 100, 100, 60])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_peeling_many_names_at_once_gives_the_balls_of_single_splits(seed):
+    rng = np.random.default_rng(seed)
+    choices = {"k": [2, "classes"], "radius": ["mean", "max"], "scale": [True, False]}
+    choices |= {"min_size": [1, 2, 50], "min_radius": [0, 0, 0.995], "purity": [1, 1, 0.6]}
+    for _ in range(20):
+        table = rc.DecisionTable(*names_to_peel(rng), nominal=[0])
+        options = {name: values[rng.integers(len(values))] for name, values in choices.items()}
+        found = balls.granular_balls(table, **options)
+        region = balls.positive_region(table, **options)
+        with mock.patch.object(rare_levels, "FEW_LEVELS", len(table)):
+            assert_same_balls(found, balls.granular_balls(table, **options))
+            assert np.array_equal(region, balls.positive_region(table, **options))
+
+
 def test_a_column_of_names_needs_no_axes(monkeypatch):
     monkeypatch.setattr(capacity, "available_bytes", lambda: 10**8)
     rng, n = np.random.default_rng(0), 30_000
@@ -144,10 +171,11 @@ def test_reducts_of_wide_tables(rng, is_nominal, remove_overlaps, n_threads):
 
 def test_a_trial_too_long_for_one_thread_is_made_again():
     """k-means parts these symbols one at a time. The second column does as well, and quickly."""
-    symbols, y = np.arange(12_000) // 2, np.arange(12_000) % 2
+    symbols, y = np.arange(1_600) // 2, np.arange(1_600) % 2
     symbols[:6], y[:6] = [-1, -1, -1, -2, -2, -2], [0, 0, 0, 1, 1, 1]
     table = rc.DecisionTable(np.c_[symbols, symbols.clip(max=0)], y, nominal=[0, 1])
-    assert balls.reduct(table, min_size=2).order == ["x0"]
+    with with_rare_size(0):
+        assert balls.reduct(table, min_size=2).order == ["x0"]
 
 
 def test_threads_share_the_trials_of_a_wide_table():
@@ -166,3 +194,26 @@ def test_columns_of_every_type(dtype):
     found = pickle.loads(pickle.dumps(balls.granular_balls(rc.DecisionTable(X.astype(dtype), y))))
     assert_same_balls(found, expected)
     assert np.array_equal(found.nearest(X.astype(dtype)), expected.nearest(X))
+
+
+@pytest.mark.parametrize("n_bins", [6, 50])
+def test_intervals_that_no_row_has(n_bins):
+    X, y = noisy_points(np.random.default_rng(0), 600, 2)
+    table = rc.discretize(rc.DecisionTable(X, y), method="equal_width", n_bins=n_bins)
+    part = table.take(np.flatnonzero(X[:, 0] > 0.5)[:60])
+    fast, slow = both("granular_balls", part)
+    assert len(fast.axes) == fast.centers.shape[1] == 2 * n_bins
+    used = fast.centers[:, fast.centers.any(axis=0)]
+    assert_same_balls(dataclasses.replace(fast, _centers=used, _rare=None), slow)
+    gaps = cdist(fast._embedding.project(table, np.eye(2 * n_bins)), fast.centers) - fast.radii
+    assert np.allclose(gaps[np.arange(len(y)), fast.nearest(table)], gaps.min(axis=1))
+    assert np.array_equal(*both("positive_region", part))
+
+
+@pytest.mark.parametrize("n_rows", [101, 2_000])
+def test_gaps_take_the_median(n_rows):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((n_rows, 6)), rng.integers(0, 2, n_rows)
+    X[rng.random(X.shape) < np.linspace(0, 0.9, 6)] = np.nan
+    filled = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
+    assert_same_balls(*(balls.granular_balls(rc.DecisionTable(Z, y)) for Z in (X, filled)))

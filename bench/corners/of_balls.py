@@ -8,21 +8,10 @@ from bench_balls import numpy_balls, numpy_positive_region
 from scipy.spatial.distance import cdist
 
 from corners.case import Case, on_table
-from corners.inputs import TABLES, Data, only
+from corners.inputs import TABLES, only
 from roughcore import balls
 
 WITHOUT_NAMES = only(TABLES, *(kind for kind in TABLES if "symbols" not in kind))
-
-
-@functools.cache
-def fewer_names(times):
-    data = TABLES["100,000 symbols"](times)
-    return Data(data.X[: len(data.y) // 8], data.y[: len(data.y) // 8])
-
-
-# k-means parts one symbol at a time from a ball that has little else to go by. So these rows are
-# quadratic, and would take half a minute on the whole table.
-PEELED = WITHOUT_NAMES | {"an eighth of 100,000 symbols": fewer_names}
 
 
 @functools.cache
@@ -82,7 +71,7 @@ CASES = {
     "balls nearest": Case(TABLES, lambda d: d.balls.nearest(d.table), {"SciPy": numpy_nearest}),
     "balls to_frame": Case(WITHOUT_NAMES, lambda d: d.balls.to_frame()),
     # Also `boundary_region` and `dependency`.
-    "balls positive_region": on_table(PEELED, balls.positive_region, REGION),
+    "balls positive_region": on_table(TABLES, balls.positive_region, REGION),
     "balls positive_region purity": on_table(WITHOUT_NAMES, balls.positive_region, purity=0.8),
     "balls positive_region radius": on_table(
         WITHOUT_NAMES, balls.positive_region, radius="max", stop_at_pure=True
@@ -96,7 +85,7 @@ CASES = {
     "balls multigranulation_positive_region": over_halves(balls.multigranulation_positive_region),
     "balls granulation_reduct": over_halves(balls.granulation_reduct),
     "balls inclusion_degree": over_halves(balls.inclusion_degree),
-    "balls reduct": searching(PEELED),
+    "balls reduct": searching(TABLES),
     "balls reduct purity": searching(WITHOUT_NAMES, purity=0.8, scale=False),
     "balls reduct remove_overlaps": searching(WITHOUT_NAMES, purity=0.9, remove_overlaps=True),
 }

@@ -63,18 +63,12 @@ cdef void move_share(
                 target += popcount(choice)
 
 
-cdef int divide_ball(
-    const Objects* objects, Ball ball, Run largest, Worker* worker, int team, bint every_class,
-    Py_ssize_t max_iter, Order ties, int32_t* order,
+cdef int run_k_means(
+    const Objects* objects, Ball ball, Worker* worker, int team, Py_ssize_t max_iter
 ) except -1 nogil:
-    """Put the children among the waiting balls, and return whether there are any."""
+    """From the clusters' planes. Returns whether it divided the ball."""
     cdef Clusters* clusters = &worker.clusters
-    number_slots(objects, ball, clusters, worker.center.counts)
-    cdef Py_ssize_t c, member, iteration, width = clusters.stride - 1
-    start_from_classes(objects, ball, largest, clusters, every_class)
-    if set_planes(clusters, width) <= COINCIDENT:
-        start_from_farthest(objects, ball, worker, ties)
-        set_planes(clusters, width)
+    cdef Py_ssize_t c, iteration, width = clusters.stride - 1
     clusters.is_pair = clusters.k == 2 and objects.width == objects.n_dense
     if clusters.is_pair:
         pack_clusters(clusters, ball.size)
@@ -87,7 +81,15 @@ cdef int divide_ball(
     for c in range(clusters.k):
         if clusters.tallies[c * clusters.stride + width] == ball.size:
             return False
+    return True
 
+
+cdef void make_children(
+    const Objects* objects, Ball ball, Worker* worker, int team, int32_t* order
+) noexcept nogil:
+    """One of each cluster, among the waiting balls."""
+    cdef Clusters* clusters = &worker.clusters
+    cdef Py_ssize_t c, member, width = clusters.stride - 1
     order_by_cluster(clusters, ball.size, worker.changes, order)
     if team:
         for member in prange(team, num_threads=team, schedule="static"):
@@ -106,4 +108,3 @@ cdef int divide_ball(
                 push(worker.waiting, last)
             last = child
     push(worker.waiting, last)
-    return True

@@ -4,6 +4,7 @@
 
 cdef double COINCIDENT = 16  # cells between starting centers that are taken as one
 cdef double TIE = 1e-3       # cells from the plane between two centers: far above rounding
+cdef double FARTHEST = 1 - 1e-6  # of the greatest squared distance, from which objects tie
 
 
 cdef struct Clusters:
@@ -28,7 +29,9 @@ cdef struct Worker:
     int64_t* changes   # to the tallies, and after them a count that is 0 if nothing moved
     int64_t work
     Buffer* waiting
+    Buffer* scratch
     Py_ssize_t n_lost
+    Py_ssize_t n_unpeeled  # splits to go before it tries to peel again
     char apart[128]
 
 
@@ -145,7 +148,7 @@ cdef void start_from_farthest(
     cdef Clusters* clusters = &worker.clusters
     cdef Py_ssize_t a, i, farthest = -1, width = clusters.stride - 1
     cdef const int32_t* cells = column_of(objects, ball, 0)
-    cdef double far = (1 - 1e-6) * find_squares(objects, ball, &worker.center)
+    cdef double far = FARTHEST * find_squares(objects, ball, &worker.center)
     for i in range(ball.size):
         if objects.squares[ball.start + i] >= far:
             if farthest < 0 or order.comes_after(objects, ball, i, farthest):

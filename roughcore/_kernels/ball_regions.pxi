@@ -11,11 +11,12 @@ cdef struct Census:  # of the rows within reach of a center
     const int32_t* labels
     Py_ssize_t n_rows
     uint8_t* is_found           # by a rare level; 0 between searches, and NULL if there are none
-    uint32_t* last_search         # [axis]: the last search that went through its rows
+    uint32_t* last_search       # [axis]: the last search that went through its rows
     uint32_t n_searches
     double reach
     float sure            # a rough distance up to this is in reach
     bint is_strict        # a second label ends the search
+    int32_t rivals[2]     # the rows that last ended one, if there are rare levels
     int32_t* held
     int32_t* counts       # by label; 0 between searches
     Py_ssize_t n_held
@@ -83,6 +84,7 @@ cdef class Region:
             census.objects, census.columns = objects, order.columns
             census.coded = self.grid.column(self.grid.n_dense + self.grid.n_coded)
             census.is_strict, census.is_found, census.n_searches = purity * n > n - 1, NULL, 0
+            census.rivals[0] = census.rivals[1] = 0
             census.held = <int32_t*>allocate(self.kept_alive, 5 * n + 4 * (n_classes + width))
             census.counts = census.held + n
             census.probe.point = <float*>(census.counts + n_classes)
@@ -142,19 +144,34 @@ cdef class Region:
         census.sure = reach * shrink * shrink * shrink - census.probe.slack
         return self.boxes.search(self.boxes.top, 0, &census.probe, reach, hold, census)
 
+    cdef bint hold_all(
+        self, Census* census, Ball ball, const Center* center, Py_ssize_t size, double reach
+    ) noexcept nogil:
+        """Around the counted center of `size` of the ball's objects. Returns as `hold` does."""
+        cdef Py_ssize_t i
+        census.center, census.size, census.reach, census.n_held = center, size, reach, 0
+        census.n_searches, census.probe.work = census.n_searches + 1, 0
+        if census.rivals[0] != census.rivals[1]:
+            if is_held(census, census.rivals[0]) and is_held(census, census.rivals[1]):
+                memcpy(census.held, census.rivals, 8)
+                census.n_held = 2
+                return True
+        cdef bint is_mixed = self.hold_sharers(census, ball) or self.hold_others(census)
+        for i in range(census.n_held if census.is_found else 0):
+            census.is_found[census.held[i]] = False
+            if is_mixed and census.labels[census.held[i]] != census.labels[census.held[0]]:
+                census.rivals[0], census.rivals[1] = census.held[0], census.held[i]
+        return is_mixed
+
     cdef Py_ssize_t take_census(
         self, Census* census, Ball ball, Center* center, double reach
     ) noexcept nogil:
         """Returns the size of the largest class in reach, or 0 if a second label ended it."""
         cdef Py_ssize_t i, largest = 0
         cdef int32_t label
-        census.center, census.size, census.reach, census.n_held = center, ball.size, reach, 0
-        census.n_searches, census.probe.work = census.n_searches + 1, 0
         count_rare(census.objects, ball, center)
-        cdef bint is_mixed = self.hold_sharers(census, ball) or self.hold_others(census)
+        cdef bint is_mixed = self.hold_all(census, ball, center, ball.size, reach)
         forget_rare(census.objects, ball, center.counts)
-        for i in range(census.n_held if census.is_found else 0):
-            census.is_found[census.held[i]] = False
         if is_mixed:
             return 0
         if census.is_strict:

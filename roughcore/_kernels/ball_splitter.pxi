@@ -7,7 +7,7 @@ cdef enum:
     LONE_STEPS = 1 << 30
     MOST_SORTED = 1024       # waiting balls; more come out even in any order
 
-cdef enum:  # the splitter's buffers, before each thread's waiting balls
+cdef enum:  # the splitter's buffers, before each thread's waiting balls and scratch
     QUEUE, FINAL, WAITING
 
 
@@ -54,7 +54,7 @@ cdef class Splitter:
         self.overlaps = Overlaps(grid) if settings.remove_overlaps else None
         self.n_threads = n_threads = threads_for(n_cells, n_threads)
         self.most_clusters = max(grid.n_classes, 2) if self.every_class else 2
-        self.kept_alive, self.lists = [], Buffers(WAITING + n_threads)
+        self.kept_alive, self.lists = [], Buffers(WAITING + 2 * n_threads)
         self.objects.squares = <double*>allocate(
             self.kept_alive, 16 * n + (4 if uses_up else 8) * (n_cells + BLOCK)
         )
@@ -75,7 +75,8 @@ cdef class Splitter:
             worker.center.dense, worker.center.counts = <double*>worker.changes, NULL
             if grid.n_coded:
                 worker.center.counts = <int32_t*>zeros(self.kept_alive, 4 * grid.n_axes)
-            worker.waiting = &self.lists.items[WAITING + t]
+            worker.waiting, worker.n_unpeeled = &self.lists.items[WAITING + 2 * t], 0
+            worker.scratch = worker.waiting + 1
 
     cdef inline int team_for(self, Py_ssize_t n_rows) noexcept nogil:
         """Threads that share short columns write to the same cache lines."""
@@ -141,16 +142,72 @@ cdef class Splitter:
             )
         )
 
+    cdef bint rest_needs_split(self, Peel* peel, Py_ssize_t largest, int thread) noexcept nogil:
+        """True only if `needs_split` would be, and would keep no ball."""
+        cdef double radius = least_radius(peel, self.greatest_radius)
+        if peel.size < self.min_size or radius <= self.min_radius:
+            return False
+        if self.region is None:
+            return largest < self.purity * peel.size
+        cdef Census* census = self.region.censuses + thread
+        cdef bint is_mixed = self.region.hold_all(
+            census, peel.ball, peel.center, peel.size, radius + SLACK
+        )
+        peel.work += census.probe.work
+        return is_mixed
+
+    cdef bint peel(self, Ball ball, Worker* worker) noexcept nogil:
+        """For a ball whose classes show no direction. Returns whether it made the clusters."""
+        cdef Peel peel
+        cdef const Objects* objects = &self.objects
+        if objects.width != objects.n_dense + 1 or objects.one < LEAST_ONE or ball.is_crowded:
+            return False
+        if ball.size < LEAST_PEELED or not (self.region is None or self.region.censuses.is_strict):
+            return False
+        worker.n_unpeeled -= 1
+        if worker.n_unpeeled >= 0 or not begin_peel(&peel, objects, ball, worker):
+            return False
+        list_twins(&peel, self.order)
+        cdef int64_t most_work = PEEL_PASSES * CODED_STEPS * objects.width * ball.size
+        cdef Py_ssize_t first, second, farthest = find_farthest(&peel, self.order)
+        cdef (Py_ssize_t, Py_ssize_t) starts = two_largest(&peel)
+        while is_parted_alone(&peel, farthest, starts[1] >= 0):
+            take_level(&peel, farthest)
+            first, second = two_largest(&peel)
+            if first != starts[0] or second != starts[1]:
+                break
+            # Running sums lose their precision as the rest shrinks.
+            if peel.work > most_work or peel.size < ball.size // 2:
+                break
+            farthest = find_farthest(&peel, self.order)
+            if not self.rest_needs_split(&peel, peel.class_sizes[first], worker - self.workers):
+                break
+        worker.work += peel.work + most_work // 4
+        worker.n_unpeeled = PEEL_PATIENCE if peel.n_pieces < 4 else 0
+        return end_peel(&peel, &worker.clusters)
+
+    cdef int find_clusters(self, Ball ball, Run largest, Worker* worker, int team) except -1 nogil:
+        """Returns whether there are several."""
+        cdef Clusters* clusters = &worker.clusters
+        clusters.of_object = self.cluster_of + ball.start
+        number_slots(&self.objects, ball, clusters, worker.center.counts)
+        start_from_classes(&self.objects, ball, largest, clusters, self.every_class)
+        cdef double apart = set_planes(clusters, clusters.stride - 1)
+        if apart == 0 and self.peel(ball, worker):
+            return True
+        if apart <= COINCIDENT:
+            start_from_farthest(&self.objects, ball, worker, self.order)
+            set_planes(clusters, clusters.stride - 1)
+        return run_k_means(&self.objects, ball, worker, team, self.max_iter)
+
     cdef int settle(self, Ball ball, Worker* worker, int team) except -1 nogil:
         """Put the ball's children among the waiting ones, or leave it as a final one."""
         cdef Run largest = largest_class(&self.objects, ball, -1)
         cdef bint is_pure = largest.size >= self.purity * ball.size
-        worker.clusters.of_object = self.cluster_of + ball.start
-        if (ball.is_crowded or self.needs_split(ball, is_pure, worker)) and divide_ball(
-            &self.objects, ball, largest, worker, team, self.every_class, self.max_iter,
-            self.order, self.moves + ball.start,
-        ):
-            return 0
+        if ball.is_crowded or self.needs_split(ball, is_pure, worker):
+            if self.find_clusters(ball, largest, worker, team):
+                make_children(&self.objects, ball, worker, team, self.moves + ball.start)
+                return 0
         self.moves[ball.start], self.cluster_of[ball.start] = ball.size, ball.side
         if not (ball.is_crowded or self.is_certain(ball, largest)):
             worker.n_lost += ball.size

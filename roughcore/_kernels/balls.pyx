@@ -40,6 +40,7 @@ include "ball_packets.pxi"
 include "ball_nearest.pxi"
 include "ball_overlaps.pxi"
 include "ball_regions.pxi"
+include "ball_peels.pxi"
 include "ball_splitter.pxi"
 include "ball_trials.pxi"
 

@@ -13,6 +13,8 @@ from roughcore.table.matching import NewRows, cells_and_codes, match_levels
 from roughcore.table.scaling import LARGEST_NUMBER, Ranges, stack_numbers, too_large
 
 CELLS_PER_SLAB = 2**16
+MOST_SORTED_ROWS = 512
+"""Longer columns are quicker to partition one by one."""
 
 
 class Embedding:
@@ -49,8 +51,13 @@ class Embedding:
         for slab in (unknown[start : start + step] for start in range(0, len(unknown), step)):
             values = stack_numbers([self.columns[attribute] for attribute in slab], n_rows)
             n_known = n_rows - np.isnan(values).sum(axis=1)
-            values.sort(axis=1)  # gaps come last
-            middles = values[np.arange(len(slab)), [(n_known - 1) // 2, n_known // 2]]
+            places = np.array([(n_known - 1) // 2, n_known // 2])
+            if n_rows <= MOST_SORTED_ROWS:
+                values.sort(axis=1)  # gaps come last
+            else:
+                for cells, pair in zip(values, places.T, strict=True):
+                    cells.partition(pair)
+            middles = values[np.arange(len(slab)), places]
             with np.errstate(all="ignore"):  # such a column is refused later
                 medians = np.where(n_known, middles.mean(axis=0), 0)
             self._medians.update(zip(slab, medians.tolist(), strict=True))
