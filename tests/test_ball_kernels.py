@@ -173,9 +173,10 @@ def test_a_trial_too_long_for_one_thread_is_made_again():
     """k-means parts these symbols one at a time. The second column does as well, and quickly."""
     symbols, y = np.arange(1_600) // 2, np.arange(1_600) % 2
     symbols[:6], y[:6] = [-1, -1, -1, -2, -2, -2], [0, 0, 0, 1, 1, 1]
-    table = rc.DecisionTable(np.c_[symbols, symbols.clip(max=0)], y, nominal=[0, 1])
+    X = np.c_[symbols, symbols.clip(max=0), np.zeros((len(y), 2))]
+    table = rc.DecisionTable(X, y, nominal=[0, 1])
     with with_rare_size(0):
-        assert balls.reduct(table, min_size=2).order == ["x0"]
+        assert balls.reduct(table, min_size=2, n_threads=1).order == ["x0"]
 
 
 def test_threads_share_the_trials_of_a_wide_table():

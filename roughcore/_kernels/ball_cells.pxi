@@ -55,10 +55,22 @@ cdef class Cells:
             source.n_dense = self.n_dense - source.first_dense
             self.n_coded += source.coded >= 0
 
-    def list_places(self):
-        places = np.empty(self.n_axes, np.intp)
-        memcpy(address_of(places), self.places, 8 * self.n_axes)
-        return places
+    def count_rare_in_balls(self, const Py_ssize_t[::1] ball_of, Py_ssize_t n_balls):
+        """The fields of `RareLevels`, with numbers of rows for the coordinates."""
+        cdef Py_ssize_t axis, at, ball, n = 0
+        found = [np.empty(self.n_axes + last, np.intp) for last in (0, 1)]
+        found += [np.empty(self.n_coded * self.n_rows, np.intp) for _ in range(2)]
+        cdef Py_ssize_t[::1] places = found[0], starts = found[1], balls = found[2]
+        cdef Py_ssize_t[::1] counts = found[3], last_at = np.full(n_balls, -1, np.intp)
+        for axis in range(self.n_axes):
+            places[axis], starts[axis] = self.places[axis], n
+            for at in range(self.sizes[axis] if places[axis] < 0 else 0):
+                ball = ball_of[self.rows[self.starts[axis] + at]]
+                if last_at[ball] < starts[axis]:
+                    balls[n], counts[n], last_at[ball], n = ball, 0, n, n + 1
+                counts[last_at[ball]] += 1
+        starts[self.n_axes] = n
+        return found[0], found[1], found[2][:n].copy(), found[3][:n]
 
     def place(self, lows, divisors, double per_unit, int n_threads):
         """Numbers become (value - low) / divisor * per_unit, and a level is per_unit."""

@@ -73,11 +73,14 @@ cdef int run_k_means(
     if clusters.is_pair:
         pack_clusters(clusters, ball.size)
     for iteration in range(max_iter):
+        if iteration:
+            move_centers(clusters, width)
+            set_planes(clusters, width)
+        if clusters.is_pair:
+            round_plane(clusters, width)
         # The first pass starts from centers that need not be the means of the clusters.
         if not reassign_all(objects, ball, worker, team) and iteration:
             break
-        move_centers(clusters, width)
-        set_planes(clusters, width)
     for c in range(clusters.k):
         if clusters.tallies[c * clusters.stride + width] == ball.size:
             return False

@@ -55,13 +55,18 @@ cdef double set_planes(Clusters* clusters, Py_ssize_t width) noexcept nogil:
             length += plane[a] * plane[a]
         plane[width], longest = middle / 2, max(longest, length)
     clusters.tie = TIE * sqrt(longest)
-    plane, length = clusters.planes + clusters.stride, 0
-    for a in range(width + 1 if clusters.k == 2 else 0):
+    return sqrt(longest)
+
+
+cdef void round_plane(Clusters* clusters, Py_ssize_t width) noexcept nogil:
+    cdef const double* plane = clusters.planes + clusters.stride
+    cdef double length = 0
+    cdef Py_ssize_t a
+    for a in range(width + 1):
         clusters.rough_plane[a] = plane[a]
         length += fabs(plane[a]) * (2.0 ** 30 if a < width else 1)
     # Each operation rounds by at most 2**-24 of that length.
     clusters.doubt = 2 * clusters.tie + 1.01 * (width + 4) * 2.0 ** -24 * length
-    return sqrt(longest)
 
 
 cdef void move_centers(Clusters* clusters, Py_ssize_t width) noexcept nogil:

@@ -2,13 +2,13 @@
 #
 # If the classes show no direction, k-means starts from the farthest object, and often ends with
 # just that object's level. A peel follows such splits as long as it can prove this end. It updates
-# the center from the level's objects, and finds the next farthest among those that were far at
-# first. So a ball of m objects costs about m**1.5 steps and not m**2, and gives the same children.
+# the center from the level's objects, and finds the next farthest in a heap of bounds on the
+# distances. So a ball of m objects costs about m log m steps and not m**2, for the same children.
 
 cdef enum:
     LEAST_PEELED = 32   # objects
     LEAST_ONE = 1024    # cells, at which `SURE` still exceeds a tie
-    PEEL_PASSES = 32    # over the ball, after which a fresh order is cheaper
+    PEEL_PASSES = 64    # over the ball, between two looks at Ctrl-C
     PEEL_PATIENCE = 16  # plain splits after a peel that gained nothing
 
 cdef double SURE = 0.99  # of a squared distance
@@ -17,7 +17,7 @@ cdef double SURE = 0.99  # of a squared distance
 cdef struct Twins:  # equal coordinates, and levels of equal size: always as far as each other
     int32_t start   # in `by_distance`
     int32_t stop
-    double square
+    double bound    # on their squared distance, less `growth`
 
 
 cdef struct Peel:
@@ -25,17 +25,19 @@ cdef struct Peel:
     Ball ball
     Center* center        # of the rest, and counted
     Py_ssize_t size       # of the rest
-    Py_ssize_t n_rare     # of its objects that have a rare level
+    int32_t* by_count     # its objects, by how many have their rare level; at 0, those with none
+    Py_ssize_t fewest     # the first of those counts that has any
     int64_t* sums         # of its dense columns
     int32_t* class_sizes  # by label
     double* origin        # the first center. `objects.squares` are from it, on the dense columns.
     double spread         # their sum
     double longest        # the root of their greatest
-    double first_shared
+    double growth         # the most that a squared distance can have gained since
     double greatest       # squared distance in the rest
     Keyed* by_distance    # from the first center, falling
-    Twins* twins
-    Py_ssize_t first, n_twins
+    Twins* heap
+    int32_t* far          # the objects that may be the farthest
+    Py_ssize_t n_twins, n_far
     int32_t* mates        # [object]: the next one in a ring of those of its level
     int32_t* piece_of     # [object]: from 1, or 0 in the rest
     int32_t n_pieces
@@ -67,11 +69,11 @@ cdef inline double shared_square(const Peel* peel) noexcept nogil:
     return peel.center.rare * weight * weight
 
 
-cdef double squared_drift(const Peel* peel) noexcept nogil:
+cdef double squared_drift(const Peel* peel, const double* start) noexcept nogil:
     cdef double gap, total = 0
     cdef Py_ssize_t a
     for a in range(peel.objects.n_dense):
-        gap = peel.center.dense[a] - peel.origin[a]
+        gap = peel.center.dense[a] - start[a]
         total += gap * gap
     return total
 
@@ -79,8 +81,8 @@ cdef double squared_drift(const Peel* peel) noexcept nogil:
 cdef double least_radius(const Peel* peel, bint is_greatest) noexcept nogil:
     """Of the rest. Rounding differs from that of `find_radius`, by far less than is taken off."""
     cdef double one = peel.objects.one
-    cdef double mean = (peel.spread + one * one * peel.n_rare) / peel.size
-    mean -= squared_drift(peel) + shared_square(peel)
+    cdef double mean = (peel.spread + one * one * (peel.size - peel.by_count[0])) / peel.size
+    mean -= squared_drift(peel, peel.origin) + shared_square(peel)
     return sqrt(peel.greatest if is_greatest else max(mean, 0.0)) - SLACK / 4
 
 
@@ -91,14 +93,16 @@ cdef bint begin_peel(Peel* peel, const Objects* objects, Ball ball, Worker* work
     cdef Py_ssize_t a, i, head, n = ball.size, width = objects.n_dense, n_labels = labels[n - 1] + 1
     cdef int32_t* heads = worker.center.counts
     memset(peel, 0, sizeof(Peel))
-    peel.by_distance = <Keyed*>reserve(worker.scratch, 36 * n + 24 * width + 4 * n_labels)
+    peel.by_distance = <Keyed*>reserve(worker.scratch, 44 * n + 24 * width + 4 * n_labels + 4)
     if not peel.by_distance:
         return False
-    peel.twins = <Twins*>(peel.by_distance + n)
-    peel.origin = <double*>(peel.twins + n)
+    peel.heap = <Twins*>(peel.by_distance + n)
+    peel.origin = <double*>(peel.heap + n)
     peel.middle, peel.sums = peel.origin + width, <int64_t*>(peel.origin + 2 * width)
     peel.mates = <int32_t*>(peel.sums + width)
-    peel.class_sizes = <int32_t*>memset(peel.mates + n, 0, 4 * n_labels)
+    peel.far = peel.mates + n
+    peel.class_sizes = <int32_t*>memset(peel.far + n, 0, 4 * (n_labels + n + 1))
+    peel.by_count = peel.class_sizes + n_labels
     peel.piece_of = <int32_t*>memset(worker.clusters.of_object, 0, 4 * n)
     peel.objects, peel.ball, peel.center, peel.size = objects, ball, &worker.center, n
     for a in range(width):
@@ -113,10 +117,11 @@ cdef bint begin_peel(Peel* peel, const Objects* objects, Ball ball, Worker* work
             head = heads[axes[i]] - 1 if heads[axes[i]] else i
             heads[axes[i]], peel.mates[i] = head + 1, i
             peel.mates[i], peel.mates[head] = peel.mates[head], i
-            peel.n_rare += 1
     forget_rare(objects, ball, heads)
     count_rare(objects, ball, peel.center)
-    peel.longest, peel.first_shared = sqrt(peel.longest), shared_square(peel)
+    for i in range(n):
+        peel.by_count[peel.center.counts[axes[i]] if axes[i] >= 0 else 0] += 1
+    peel.longest = sqrt(peel.longest)
     return True
 
 
@@ -142,40 +147,63 @@ cdef void list_twins(Peel* peel, Order order) noexcept nogil:
         if i + 1 == n or not rows[i + 1].is_tied:
             sort_keyed(rows + start, i + 1 - start)
             square = whole_square(peel, rows[start].item)
-            peel.twins[peel.n_twins] = Twins(start, i + 1, square)
+            peel.heap[peel.n_twins] = Twins(start, i + 1, square)
             peel.n_twins, start = peel.n_twins + 1, i + 1
+
+
+cdef double measure_twins(Peel* peel, Twins* twins) noexcept nogil:
+    """Their squared distance, or minus infinity if the rest has none of them."""
+    cdef double square = -INFINITY
+    while twins.start < twins.stop and peel.piece_of[peel.by_distance[twins.start].item]:
+        twins.start += 1
+    if twins.start < twins.stop:
+        square = whole_square(peel, peel.by_distance[twins.start].item)
+    twins.bound = square - peel.growth
+    peel.work += CODED_STEPS * peel.objects.width
+    return square
+
+
+cdef bint sink(Peel* peel, Py_ssize_t at) noexcept nogil:
+    """Returns whether these twins moved down the heap."""
+    cdef Twins* heap = peel.heap
+    cdef Twins twins = heap[at]
+    cdef Py_ssize_t first = at, child = 2 * at + 1
+    while child < peel.n_twins:
+        child += child + 1 < peel.n_twins and heap[child + 1].bound > heap[child].bound
+        if heap[child].bound <= twins.bound:
+            break
+        heap[at], at, child = heap[child], child, 2 * child + 1
+    heap[at] = twins
+    return at != first
+
+
+cdef void list_far(Peel* peel, Py_ssize_t at, double least) noexcept nogil:
+    """Of the heap from `at` down, those at this squared distance or more."""
+    if at >= peel.n_twins or peel.heap[at].bound + peel.growth < least:
+        return
+    cdef double square = measure_twins(peel, peel.heap + at)
+    if square >= least:
+        peel.far[peel.n_far] = peel.by_distance[peel.heap[at].start].item
+        peel.n_far, peel.greatest = peel.n_far + 1, max(peel.greatest, square)
+    list_far(peel, 2 * at + 1, least)
+    list_far(peel, 2 * at + 2, least)
+    sink(peel, at)
 
 
 cdef Py_ssize_t find_farthest(Peel* peel, Order order) noexcept nogil:
     """The object of the rest that `start_from_farthest` would take."""
-    cdef double drift = sqrt(squared_drift(peel))
-    # No square has grown by more. That of a rare level only falls, as its share grows.
-    cdef double growth = shared_square(peel) - peel.first_shared
-    growth += drift * (2 * peel.longest + drift)
-    cdef Py_ssize_t at, i, farthest = -1, stop = peel.first
-    cdef Twins* twins
-    peel.greatest = 0
-    while stop < peel.n_twins and peel.twins[stop].square + growth >= (
-        (FARTHEST - 1e-9) * peel.greatest
-    ):
-        twins, stop = peel.twins + stop, stop + 1
-        while twins.start < twins.stop and peel.piece_of[peel.by_distance[twins.start].item]:
-            twins.start += 1
-        if twins.start < twins.stop:
-            peel.greatest = max(
-                peel.greatest, whole_square(peel, peel.by_distance[twins.start].item)
-            )
-    peel.work += (stop - peel.first) * CODED_STEPS * peel.objects.width
-    for at in reversed(range(peel.first, stop)):  # those that have no object left drop out
-        twins = peel.twins + at
-        if twins.start < twins.stop:
-            i, stop = peel.by_distance[twins.start].item, stop - 1
-            peel.twins[stop] = twins[0]
-            if whole_square(peel, i) >= FARTHEST * peel.greatest and (
-                farthest < 0 or order.comes_after(peel.objects, peel.ball, i, farthest)
-            ):
-                farthest = i
-    peel.first = stop
+    cdef Py_ssize_t at, i, farthest = -1
+    peel.n_far, peel.greatest = 0, measure_twins(peel, peel.heap)
+    while sink(peel, 0):
+        peel.greatest = measure_twins(peel, peel.heap)
+    # The margin covers the rounding of the bounds.
+    list_far(peel, 0, FARTHEST * peel.greatest - 1e-9 * peel.objects.one * peel.objects.one)
+    for at in range(peel.n_far):
+        i = peel.far[at]
+        if whole_square(peel, i) >= FARTHEST * peel.greatest and (
+            farthest < 0 or order.comes_after(peel.objects, peel.ball, i, farthest)
+        ):
+            farthest = i
     return farthest
 
 
@@ -187,7 +215,7 @@ cdef bint is_parted_alone(Peel* peel, Py_ssize_t farthest, bint is_mixed) noexce
     """
     cdef const int32_t* cells = column_of(peel.objects, peel.ball, 0)
     cdef Py_ssize_t a, _, i = farthest, step = peel.ball.size, width = peel.objects.n_dense
-    if cells[width * step + farthest] < 0:
+    if farthest < 0 or cells[width * step + farthest] < 0:
         return False
     cdef Py_ssize_t n = peel.center.counts[cells[width * step + farthest]]
     cdef double unit = <double>peel.objects.one * peel.objects.one, left = 1 - <double>n / peel.size
@@ -217,6 +245,9 @@ cdef void take_level(Peel* peel, Py_ssize_t i) noexcept nogil:
     cdef Py_ssize_t a, _, step = peel.ball.size, width = peel.objects.n_dense
     cdef int32_t* count = peel.center.counts + cells[width * step + i]
     cdef Py_ssize_t n = count[0]
+    cdef double shared = shared_square(peel)
+    cdef double longest = peel.longest + sqrt(squared_drift(peel, peel.origin))
+    memcpy(peel.middle, peel.center.dense, 8 * width)
     peel.n_pieces += 1
     for _ in range(n):
         for a in range(width):
@@ -224,10 +255,18 @@ cdef void take_level(Peel* peel, Py_ssize_t i) noexcept nogil:
         peel.class_sizes[cells[(width + 1) * step + i]] -= 1
         peel.spread -= peel.objects.squares[peel.ball.start + i]
         peel.piece_of[i], i = peel.n_pieces, peel.mates[i]
-    peel.size, peel.n_rare, count[0] = peel.size - n, peel.n_rare - n, 0
+    peel.size, count[0] = peel.size - n, 0
+    peel.by_count[n] -= n
     peel.center.rare -= n * n
     for a in range(width):
         peel.center.dense[a] = <double>peel.sums[a] / peel.size
+    while not peel.by_count[peel.fewest]:
+        peel.fewest += 1
+    cdef double drift = sqrt(squared_drift(peel, peel.middle))
+    peel.growth += drift * (2 * longest + drift) + shared_square(peel) - shared
+    # An object's own level brings it nearer, as its share grows.
+    cdef double one = peel.objects.one
+    peel.growth -= 2 * one * one * peel.fewest * n / peel.size / (peel.size + n)
 
 
 cdef (Py_ssize_t, Py_ssize_t) two_largest(Peel* peel) noexcept nogil:

@@ -153,8 +153,6 @@ cdef class Region:
         census.n_searches, census.probe.work = census.n_searches + 1, 0
         if census.rivals[0] != census.rivals[1]:
             if is_held(census, census.rivals[0]) and is_held(census, census.rivals[1]):
-                memcpy(census.held, census.rivals, 8)
-                census.n_held = 2
                 return True
         cdef bint is_mixed = self.hold_sharers(census, ball) or self.hold_others(census)
         for i in range(census.n_held if census.is_found else 0):
@@ -163,29 +161,21 @@ cdef class Region:
                 census.rivals[0], census.rivals[1] = census.held[0], census.held[i]
         return is_mixed
 
-    cdef Py_ssize_t take_census(
-        self, Census* census, Ball ball, Center* center, double reach
-    ) noexcept nogil:
-        """Returns the size of the largest class in reach, or 0 if a second label ended it."""
-        cdef Py_ssize_t i, largest = 0
-        cdef int32_t label
-        count_rare(census.objects, ball, center)
-        cdef bint is_mixed = self.hold_all(census, ball, center, ball.size, reach)
-        forget_rare(census.objects, ball, center.counts)
-        if is_mixed:
-            return 0
-        if census.is_strict:
-            return census.n_held
-        for i in range(census.n_held):
-            label = census.labels[census.held[i]]
-            census.counts[label] += 1
-            largest = max(largest, census.counts[label])
-        if census.n_held > self.grid.n_classes:
-            memset(census.counts, 0, 4 * self.grid.n_classes)
-        else:
-            for i in range(census.n_held):
-                census.counts[census.labels[census.held[i]]] = 0
-        return largest
+    cdef bint is_pure_enough(self, Census* census, int32_t likely, double purity) noexcept nogil:
+        """The held rows. Counting only the `likely` label is quicker, and mostly tells."""
+        cdef Py_ssize_t i, largest = 0, n = census.n_held
+        cdef const int32_t* labels = census.labels
+        cdef const int32_t* held = census.held
+        for i in range(n):
+            largest += labels[held[i]] == likely
+        if largest >= purity * n or n - largest < purity * n:
+            return largest >= purity * n
+        for i in range(n):
+            census.counts[labels[held[i]]] += 1
+            largest = max(largest, census.counts[labels[held[i]]])
+        for i in range(n):
+            census.counts[labels[held[i]]] = 0
+        return largest >= purity * n
 
     cdef bint is_last(
         self, const Objects* objects, Ball ball, Worker* worker, double radius, double purity,
@@ -197,6 +187,7 @@ cdef class Region:
         """
         cdef Census* census = self.censuses + thread
         cdef const int32_t* labels = column_of(objects, ball, objects.width)
+        cdef const int32_t* rows = column_of(objects, ball, objects.width + 1)
         cdef const double* squares = objects.squares + ball.start
         cdef Py_ssize_t first = 0, last = ball.size - 1
         if census.is_strict:  # its own rows are sorted by label, and mostly save the search
@@ -206,9 +197,12 @@ cdef class Region:
                 last -= 1
             if labels[first] != labels[last]:
                 return False
-        cdef Py_ssize_t largest = self.take_census(census, ball, &worker.center, radius + SLACK)
+        count_rare(objects, ball, &worker.center)
+        cdef bint is_mixed = self.hold_all(census, ball, &worker.center, ball.size, radius + SLACK)
+        forget_rare(objects, ball, worker.center.counts)
         worker.work += census.probe.work
-        if largest < purity * census.n_held:
+        cdef int32_t middle = census.labels[rows[ball.size // 2]]
+        if is_mixed or not (census.is_strict or self.is_pure_enough(census, middle, purity)):
             return False
         if census.n_held >= 2:
             self.add_if_inside(census.held, census.n_held)

@@ -182,7 +182,7 @@ cdef class Splitter:
             farthest = find_farthest(&peel, self.order)
             if not self.rest_needs_split(&peel, peel.class_sizes[first], worker - self.workers):
                 break
-        worker.work += peel.work + most_work // 4
+        worker.work += peel.work + most_work // 8
         worker.n_unpeeled = PEEL_PATIENCE if peel.n_pieces < 4 else 0
         return end_peel(&peel, &worker.clusters)
 

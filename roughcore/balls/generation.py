@@ -169,7 +169,7 @@ def granular_balls(
         centers, radii, sizes, purities, labels, assignment = describe(
             cells, settings, threads, report, origin
         )
-    rare = RareLevels.of(cells, embedding, assignment, sizes) if cells.n_coded else None
+    rare = RareLevels.of(cells, assignment, sizes) if cells.n_coded else None
     labels, parameters = table.classes[labels], settings._asdict()
     return GranularBalls(
         centers, radii, sizes, purities, labels, assignment, parameters, embedding, rare

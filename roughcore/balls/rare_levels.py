@@ -7,7 +7,6 @@ import numpy as np
 
 from roughcore._common.types import Array
 from roughcore._kernels.balls import Cells
-from roughcore.balls.embedding import Embedding
 
 FEW_LEVELS = 32
 """An attribute with no more has no rare ones."""
@@ -27,16 +26,8 @@ class RareLevels(NamedTuple):
     coordinates: Array
 
     @classmethod
-    def of(cls, cells: Cells, embedding: Embedding, ball_of: Array, sizes: Array) -> "RareLevels":
-        places, n_balls, pairs, first_axis = cells.list_places(), len(sizes), [], 0
-        for column, levels in zip(embedding.columns, embedding.levels, strict=True):
-            if levels is not None and len(levels) > FEW_LEVELS:
-                axes = column.data.astype(np.intp) + first_axis
-                pairs.append((axes * n_balls + ball_of)[places[axes] < 0])
-            first_axis += 1 if levels is None else len(levels)
-        distinct, counts = np.unique(np.concatenate(pairs), return_counts=True)
-        axes, balls = np.divmod(distinct, n_balls)
-        starts = np.append(0, np.bincount(axes, minlength=len(places)).cumsum())
+    def of(cls, cells: Cells, ball_of: Array, sizes: Array) -> "RareLevels":
+        places, starts, balls, counts = cells.count_rare_in_balls(ball_of, len(sizes))
         return cls(places, starts, balls, cells.one * counts / sizes[balls] / cells.per_unit)
 
     def spread(self, others: Array) -> Array:
