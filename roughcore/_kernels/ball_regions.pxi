@@ -17,6 +17,7 @@ cdef struct Census:  # of the rows within reach of a center
     float sure            # a rough distance up to this is in reach
     bint is_strict        # a second label ends the search
     int32_t rivals[2]     # the rows that last ended one, if there are rare levels
+    Py_ssize_t last_cell  # of the ball, where that was; the next search goes on from there
     int32_t* held
     int32_t* counts       # by label; 0 between searches
     Py_ssize_t n_held
@@ -84,7 +85,7 @@ cdef class Region:
             census.objects, census.columns = objects, order.columns
             census.coded = self.grid.column(self.grid.n_dense + self.grid.n_coded)
             census.is_strict, census.is_found, census.n_searches = purity * n > n - 1, NULL, 0
-            census.rivals[0] = census.rivals[1] = 0
+            census.rivals[0] = census.rivals[1] = census.last_cell = 0
             census.held = <int32_t*>allocate(self.kept_alive, 5 * n + 4 * (n_classes + width))
             census.counts = census.held + n
             census.probe.point = <float*>(census.counts + n_classes)
@@ -107,13 +108,18 @@ cdef class Region:
             found[rows[i]] = True
 
     cdef bint hold_sharers(self, Census* census, Ball ball) noexcept nogil:
-        """The rows that have one of the ball's rare levels. Returns as `hold` does."""
+        """The rows that have one of the center's rare levels. Returns as `hold` does."""
         cdef const Objects* objects = census.objects
         cdef const int32_t* axes = column_of(objects, ball, objects.n_dense)
         cdef const int32_t* sharers
-        cdef Py_ssize_t i, j, row
-        for i in range((objects.width - objects.n_dense) * ball.size):
-            if axes[i] < 0 or census.last_search[axes[i]] == census.n_searches:
+        cdef Py_ssize_t _, j, row, n = (objects.width - objects.n_dense) * ball.size
+        cdef Py_ssize_t i = census.last_cell - 1
+        for _ in range(n):
+            i = i + 1 if i + 1 < n else 0
+            census.probe.work += 1
+            if axes[i] < 0 or not census.center.counts[axes[i]]:
+                continue
+            if census.last_search[axes[i]] == census.n_searches:
                 continue
             census.last_search[axes[i]] = census.n_searches
             census.probe.work += CODED_STEPS * objects.width * self.grid.sizes[axes[i]]
@@ -124,6 +130,7 @@ cdef class Region:
                     census.held[census.n_held], census.is_found[row] = row, True
                     census.n_held += 1
                     if census.is_strict and census.labels[row] != census.labels[census.held[0]]:
+                        census.last_cell = i
                         return True
         return False
 
