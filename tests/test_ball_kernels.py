@@ -218,3 +218,15 @@ def test_gaps_take_the_median(n_rows):
     X[rng.random(X.shape) < np.linspace(0, 0.9, 6)] = np.nan
     filled = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
     assert_same_balls(*(balls.granular_balls(rc.DecisionTable(Z, y)) for Z in (X, filled)))
+
+
+def test_balls_whose_pickle_holds_whole_centers():
+    X, y = noisy_points(np.random.default_rng(0), 300, 2)
+    table = rc.DecisionTable(np.c_[X, np.arange(300) % 50], y, nominal=[2])
+    found, loaded = balls.granular_balls(table), object.__new__(balls.GranularBalls)
+    state = {
+        name: value for name, value in vars(found).items() if name not in ("_centers", "_rare")
+    }
+    vars(loaded).update(state, centers=found.centers)
+    assert loaded.to_frame().equals(found.to_frame())
+    assert np.array_equal(loaded.predict(table), found.predict(table))
