@@ -4,6 +4,7 @@
 
 cdef double COINCIDENT = 16  # cells between starting centers that are taken as one
 cdef double TIE = 1e-3       # cells from the plane between two centers: far above rounding
+cdef double FARTHEST = 1 - 1e-6  # of the greatest squared distance, from which objects tie
 
 
 cdef struct Clusters:
@@ -28,7 +29,9 @@ cdef struct Worker:
     int64_t* changes   # to the tallies, and after them a count that is 0 if nothing moved
     int64_t work
     Buffer* waiting
+    Buffer* scratch
     Py_ssize_t n_lost
+    Py_ssize_t n_unpeeled  # splits to go before it tries to peel again
     char apart[128]
 
 
@@ -52,13 +55,18 @@ cdef double set_planes(Clusters* clusters, Py_ssize_t width) noexcept nogil:
             length += plane[a] * plane[a]
         plane[width], longest = middle / 2, max(longest, length)
     clusters.tie = TIE * sqrt(longest)
-    plane, length = clusters.planes + clusters.stride, 0
-    for a in range(width + 1 if clusters.k == 2 else 0):
+    return sqrt(longest)
+
+
+cdef void round_plane(Clusters* clusters, Py_ssize_t width) noexcept nogil:
+    cdef const double* plane = clusters.planes + clusters.stride
+    cdef double length = 0
+    cdef Py_ssize_t a
+    for a in range(width + 1):
         clusters.rough_plane[a] = plane[a]
         length += fabs(plane[a]) * (2.0 ** 30 if a < width else 1)
     # Each operation rounds by at most 2**-24 of that length.
     clusters.doubt = 2 * clusters.tie + 1.01 * (width + 4) * 2.0 ** -24 * length
-    return sqrt(longest)
 
 
 cdef void move_centers(Clusters* clusters, Py_ssize_t width) noexcept nogil:
@@ -145,7 +153,7 @@ cdef void start_from_farthest(
     cdef Clusters* clusters = &worker.clusters
     cdef Py_ssize_t a, i, farthest = -1, width = clusters.stride - 1
     cdef const int32_t* cells = column_of(objects, ball, 0)
-    cdef double far = (1 - 1e-6) * find_squares(objects, ball, &worker.center)
+    cdef double far = FARTHEST * find_squares(objects, ball, &worker.center)
     for i in range(ball.size):
         if objects.squares[ball.start + i] >= far:
             if farthest < 0 or order.comes_after(objects, ball, i, farthest):

@@ -11,11 +11,13 @@ cdef struct Census:  # of the rows within reach of a center
     const int32_t* labels
     Py_ssize_t n_rows
     uint8_t* is_found           # by a rare level; 0 between searches, and NULL if there are none
-    uint32_t* last_search         # [axis]: the last search that went through its rows
+    uint32_t* last_search       # [axis]: the last search that went through its rows
     uint32_t n_searches
     double reach
     float sure            # a rough distance up to this is in reach
     bint is_strict        # a second label ends the search
+    int32_t rivals[2]     # the rows that last ended one, if there are rare levels
+    Py_ssize_t last_cell  # of the ball, where that was; the next search goes on from there
     int32_t* held
     int32_t* counts       # by label; 0 between searches
     Py_ssize_t n_held
@@ -83,6 +85,7 @@ cdef class Region:
             census.objects, census.columns = objects, order.columns
             census.coded = self.grid.column(self.grid.n_dense + self.grid.n_coded)
             census.is_strict, census.is_found, census.n_searches = purity * n > n - 1, NULL, 0
+            census.rivals[0] = census.rivals[1] = census.last_cell = 0
             census.held = <int32_t*>allocate(self.kept_alive, 5 * n + 4 * (n_classes + width))
             census.counts = census.held + n
             census.probe.point = <float*>(census.counts + n_classes)
@@ -105,13 +108,18 @@ cdef class Region:
             found[rows[i]] = True
 
     cdef bint hold_sharers(self, Census* census, Ball ball) noexcept nogil:
-        """The rows that have one of the ball's rare levels. Returns as `hold` does."""
+        """The rows that have one of the center's rare levels. Returns as `hold` does."""
         cdef const Objects* objects = census.objects
         cdef const int32_t* axes = column_of(objects, ball, objects.n_dense)
         cdef const int32_t* sharers
-        cdef Py_ssize_t i, j, row
-        for i in range((objects.width - objects.n_dense) * ball.size):
-            if axes[i] < 0 or census.last_search[axes[i]] == census.n_searches:
+        cdef Py_ssize_t _, j, row, n = (objects.width - objects.n_dense) * ball.size
+        cdef Py_ssize_t i = census.last_cell - 1
+        for _ in range(n):
+            i = i + 1 if i + 1 < n else 0
+            census.probe.work += 1
+            if axes[i] < 0 or not census.center.counts[axes[i]]:
+                continue
+            if census.last_search[axes[i]] == census.n_searches:
                 continue
             census.last_search[axes[i]] = census.n_searches
             census.probe.work += CODED_STEPS * objects.width * self.grid.sizes[axes[i]]
@@ -122,6 +130,7 @@ cdef class Region:
                     census.held[census.n_held], census.is_found[row] = row, True
                     census.n_held += 1
                     if census.is_strict and census.labels[row] != census.labels[census.held[0]]:
+                        census.last_cell = i
                         return True
         return False
 
@@ -142,33 +151,38 @@ cdef class Region:
         census.sure = reach * shrink * shrink * shrink - census.probe.slack
         return self.boxes.search(self.boxes.top, 0, &census.probe, reach, hold, census)
 
-    cdef Py_ssize_t take_census(
-        self, Census* census, Ball ball, Center* center, double reach
+    cdef bint hold_all(
+        self, Census* census, Ball ball, const Center* center, Py_ssize_t size, double reach
     ) noexcept nogil:
-        """Returns the size of the largest class in reach, or 0 if a second label ended it."""
-        cdef Py_ssize_t i, largest = 0
-        cdef int32_t label
-        census.center, census.size, census.reach, census.n_held = center, ball.size, reach, 0
+        """Around the counted center of `size` of the ball's objects. Returns as `hold` does."""
+        cdef Py_ssize_t i
+        census.center, census.size, census.reach, census.n_held = center, size, reach, 0
         census.n_searches, census.probe.work = census.n_searches + 1, 0
-        count_rare(census.objects, ball, center)
+        if census.rivals[0] != census.rivals[1]:
+            if is_held(census, census.rivals[0]) and is_held(census, census.rivals[1]):
+                return True
         cdef bint is_mixed = self.hold_sharers(census, ball) or self.hold_others(census)
-        forget_rare(census.objects, ball, center.counts)
         for i in range(census.n_held if census.is_found else 0):
             census.is_found[census.held[i]] = False
-        if is_mixed:
-            return 0
-        if census.is_strict:
-            return census.n_held
-        for i in range(census.n_held):
-            label = census.labels[census.held[i]]
-            census.counts[label] += 1
-            largest = max(largest, census.counts[label])
-        if census.n_held > self.grid.n_classes:
-            memset(census.counts, 0, 4 * self.grid.n_classes)
-        else:
-            for i in range(census.n_held):
-                census.counts[census.labels[census.held[i]]] = 0
-        return largest
+            if is_mixed and census.labels[census.held[i]] != census.labels[census.held[0]]:
+                census.rivals[0], census.rivals[1] = census.held[0], census.held[i]
+        return is_mixed
+
+    cdef bint is_pure_enough(self, Census* census, int32_t likely, double purity) noexcept nogil:
+        """The held rows. Counting only the `likely` label is quicker, and mostly tells."""
+        cdef Py_ssize_t i, largest = 0, n = census.n_held
+        cdef const int32_t* labels = census.labels
+        cdef const int32_t* held = census.held
+        for i in range(n):
+            largest += labels[held[i]] == likely
+        if largest >= purity * n or n - largest < purity * n:
+            return largest >= purity * n
+        for i in range(n):
+            census.counts[labels[held[i]]] += 1
+            largest = max(largest, census.counts[labels[held[i]]])
+        for i in range(n):
+            census.counts[labels[held[i]]] = 0
+        return largest >= purity * n
 
     cdef bint is_last(
         self, const Objects* objects, Ball ball, Worker* worker, double radius, double purity,
@@ -180,6 +194,7 @@ cdef class Region:
         """
         cdef Census* census = self.censuses + thread
         cdef const int32_t* labels = column_of(objects, ball, objects.width)
+        cdef const int32_t* rows = column_of(objects, ball, objects.width + 1)
         cdef const double* squares = objects.squares + ball.start
         cdef Py_ssize_t first = 0, last = ball.size - 1
         if census.is_strict:  # its own rows are sorted by label, and mostly save the search
@@ -189,9 +204,12 @@ cdef class Region:
                 last -= 1
             if labels[first] != labels[last]:
                 return False
-        cdef Py_ssize_t largest = self.take_census(census, ball, &worker.center, radius + SLACK)
+        count_rare(objects, ball, &worker.center)
+        cdef bint is_mixed = self.hold_all(census, ball, &worker.center, ball.size, radius + SLACK)
+        forget_rare(objects, ball, worker.center.counts)
         worker.work += census.probe.work
-        if largest < purity * census.n_held:
+        cdef int32_t middle = census.labels[rows[ball.size // 2]]
+        if is_mixed or not (census.is_strict or self.is_pure_enough(census, middle, purity)):
             return False
         if census.n_held >= 2:
             self.add_if_inside(census.held, census.n_held)
