@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcore._common.progress import Report, silent
-from roughcore._common.rounds import rounds
+from roughcore._common.rounds import FIRST_ROUND_STEPS, rounds
 from roughcore._common.types import Array, Mask
 from roughcore._kernels.neighbors import Flips, PointTree, Queries
 
@@ -16,7 +16,7 @@ METRICS = ("manhattan", "euclidean", "chebyshev")
 PLAIN, GAPPED, NOMINAL = range(3)
 """Kinds of axes: numbers, numbers with the kernel's MISSING among them, and codes."""
 
-N_COUNTS, N_CENSUS_FIELDS = 2, 7
+N_COUNTS, N_CENSUS_FIELDS = 2, 6
 """The fields of a tally: the first two of a census, or all."""
 
 MOST_APART, LEAST_POOLED = 16, 8
@@ -33,18 +33,6 @@ class Points(NamedTuple):
     kinds: Array
     lows: Array  # of the known values
     spans: Array
-
-
-class Census(NamedTuple):
-    """For each query, what its neighbors are."""
-
-    sizes: Array
-    own: Array  # how many have the query's label
-    squares: Array  # the sum over classes of their count squared
-    weighted: Array  # the sum over classes of their count times the size of the class
-    largest: Array  # the highest count of one class
-    fingerprints: Array
-    second_fingerprints: Array
 
 
 class Space:
@@ -125,10 +113,10 @@ class Space:
     ) -> "Search":
         """Queries in which duplicates stay apart, since another axis may part them."""
         tree = self.tree(axes, radius)
-        positions = np.arange(self.n_rows) if wanted is None else np.flatnonzero(wanted[tree.rows])
-        search = Search(
-            self, tree, [len(axes)], [radius], positions.astype(np.int32), None, n_extras
+        positions = (
+            np.arange(self.n_rows) if wanted is None else wanted.take(tree.rows).nonzero()[0]
         )
+        search = Search(self, tree, [len(axes)], [radius], positions.astype(np.int32), n_extras)
         search.weights = np.ones(len(positions), np.int32)
         return search
 
@@ -137,16 +125,12 @@ class Space:
         tree = self.tree(axes, radius)
         return Search.of_rows(self, tree, [len(axes)] * 2, [radius] * 2, None, spares_a_gap=True)
 
-    def around_centers(self, tree: PointTree, centers: Array, radii: Array) -> "Search":
-        """Queries for centers within the ranges of all axes, which must be plain."""
-        return Search(self, tree, [self.n_axes], radii, None, centers)
-
 
 class Search:
     """Answers come for each query.
 
-    Of a search for rows, `places` gives the query that stands for each wanted row, and `weights`
-    the number of rows that each query stands for.
+    `places` gives the query that stands for each wanted row, and `weights` the number of rows that
+    each query stands for.
     """
 
     places: Array
@@ -157,18 +141,14 @@ class Search:
         space: Space,
         tree: PointTree,
         widths: Sequence[int],
-        radii: Sequence[float] | Array,
-        positions: Array | None,
-        centers: Array | None = None,
+        radii: Sequence[float],
+        positions: Array,
         n_extras: int = 0,
         spares_a_gap: bool = False,
     ) -> None:
         self._space, self._tree, self._positions = space, tree, positions
-        self._widths, self._radii = np.array(widths, np.intp), np.asarray(radii, float)
-        self._queries = Queries(
-            tree, self._widths, self._radii, positions, centers, n_extras, spares_a_gap
-        )
-        self._n_queries = len(radii if positions is None else positions)
+        self._widths, self._radii, self._n_queries = widths, radii, len(positions)
+        self._queries = Queries(tree, widths, radii, positions, n_extras, spares_a_gap)
         self._most_steps = space.n_rows * (tree.width + 4 * n_extras + 4 * len(widths))
         self.width, self.spares_a_gap, self._n_extras = tree.width, spares_a_gap, n_extras
 
@@ -186,14 +166,17 @@ class Search:
             None if wanted is None else wanted.view(np.uint8)
         )
         search = cls(space, tree, widths, radii, positions, spares_a_gap=spares_a_gap)
-        search.places, search.weights = places if wanted is None else places[wanted], weights
+        search.places, search.weights = places, weights
         return search
 
     @property
     def radius(self) -> float:
-        return float(self._radii[0])
+        return self._radii[0]
 
     def _run(self, method: Callable[..., None], report: Report, *outputs: object) -> None:
+        if report is silent and 0 < self._n_queries * self._most_steps < FIRST_ROUND_STEPS:
+            method(0, self._n_queries, *outputs)  # a clock would cost a tenth of a tiny search
+            return
         for start, stop in rounds(self._n_queries, self._most_steps, report, "neighborhoods"):
             method(start, stop, *outputs)
 
@@ -211,12 +194,11 @@ class Search:
 
     def sample(self, n_samples: int) -> "Search":
         """Even steps through the tree's order meet every dense place. Later stages are left out."""
-        assert self._positions is not None
         step, stages = self._n_queries // n_samples + 1, slice(1 + self.spares_a_gap)
-        widths, radii = self._widths[stages].tolist(), self._radii[stages]
+        widths, radii = self._widths[stages], self._radii[stages]
         some = self._positions[step // 2 :: step].copy()
         return Search(
-            self._space, self._tree, widths, radii, some, None, self._n_extras, self.spares_a_gap
+            self._space, self._tree, widths, radii, some, self._n_extras, self.spares_a_gap
         )
 
     def estimate_pairs(
@@ -244,14 +226,10 @@ class Search:
         """
         found = np.empty((self._n_queries, len(kinds)))
         n_tried = np.empty(self._n_queries, np.int64)
-        ceilings = ceilings[self._tree.rows[self._positions]]
+        ceilings = ceilings.take(self._tree.rows.take(self._positions))
         self._run(self._queries.nearest_with_each, silent, values, kinds, ceilings, found, n_tried)
         is_squared = self._space.metric == "euclidean"
         return np.sqrt(found, out=found) if is_squared else found, int(n_tried.sum())
-
-    def census(self, report: Report = silent) -> list[Census]:
-        """One for each stage."""
-        return [Census(*stage.T) for stage in self.tallies(N_CENSUS_FIELDS, report)]
 
     def class_counts(self, report: Report = silent) -> Array:
         counts = np.zeros((self._n_queries, len(self._space.class_sizes)), np.int32)
@@ -268,14 +246,11 @@ class Search:
         batches = rounds(self._n_queries, 8 * self._most_steps, silent, "")
         return flips if all(flips.find(*batch, enemies_only) for batch in batches) else None
 
-    def lists(self, report: Report = silent, *, by_row: bool = False) -> tuple[Array, Array]:
-        """Where each list of neighbors starts, and their rows. `by_row` needs all rows to ask."""
+    def lists(self, report: Report = silent) -> tuple[Array, Array]:
+        """Where each row's list of neighbors starts, and their rows. All rows must ask."""
         receipts = np.empty((self._n_queries, 2), np.int64)
         self._run(self._queries.store, report, receipts)
-        starts = np.zeros(self._n_queries + 1, np.int64)
-        starts[1:][self._tree.rows if by_row else slice(None)] = receipts[:, 0]
-        starts.cumsum(out=starts)
+        starts = self._queries.starts(receipts)
         rows = np.empty(starts[-1], np.int32)
-        offsets = starts.take(self._tree.rows) if by_row else starts
-        self._run(self._queries.write, silent, receipts, offsets, rows)
+        self._run(self._queries.write, silent, receipts, starts, rows)
         return starts, rows

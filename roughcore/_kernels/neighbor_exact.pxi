@@ -34,28 +34,48 @@ cdef inline double on_lattice(const Axis* axis, int n_steps, double gap) noexcep
     return steps * axis.span / n_steps if steps and gap < axis.apart else gap
 
 
+cdef inline void add_plain_gaps(
+    MetricNumber metric, Py_ssize_t n, const double* own, const double* others, Py_ssize_t start,
+    Py_ssize_t stop, double* totals,
+) noexcept nogil:
+    """With no branch in the loop, the sums stay in registers."""
+    cdef double sums[SHORTS]
+    cdef Py_ssize_t a, i
+    for i in range(n):
+        sums[i] = totals[i] if start else 0
+    for a in range(start, stop):
+        for i in range(n):
+            sums[i] = joined(metric, sums[i], fabs(others[a * SHORTS + i] - own[a * SHORTS]))
+    for i in range(n):
+        totals[i] = sums[i]
+
+
 cdef inline void add_lanes(
     const Lanes* lanes, const Search* search, Py_ssize_t query, Py_ssize_t position,
     Py_ssize_t start, Py_ssize_t stop, double* totals, double* greatest,
 ) noexcept nogil:
     cdef const Tree* tree = search.tree
     cdef const double* others = values_at(tree, position)
-    cdef const double* own
+    cdef const double* own = values_at(tree, search.positions[query])
     cdef double sums[SHORTS]
     cdef double spared[SHORTS]
     cdef double gaps[SHORTS]
-    cdef Py_ssize_t a, i, stride = 1, n = 1
+    cdef Py_ssize_t a, i, n = 1
     if Lanes is WholeTile:
         n = SHORTS
-    if search.positions:
-        own, stride = values_at(tree, search.positions[query]), SHORTS
-    else:
-        own = search.centers + query * tree.width
+    if tree.is_plain and not search.lattices and not greatest:
+        if search.metric == MANHATTAN:
+            add_plain_gaps(MANHATTAN, n, own, others, start, stop, totals)
+        elif search.metric == EUCLIDEAN:
+            add_plain_gaps(EUCLIDEAN, n, own, others, start, stop, totals)
+        else:
+            add_plain_gaps(CHEBYSHEV, n, own, others, start, stop, totals)
+        return
     for i in range(n):
         sums[i], spared[i] = totals[i] if start else 0, 0
     for a in range(start, stop):
         for i in range(n):
-            gaps[i] = fabs(others[a * SHORTS + i] - own[a * stride])
+            gaps[i] = fabs(others[a * SHORTS + i] - own[a * SHORTS])
         if search.lattices and search.lattices[a]:
             for i in range(n):
                 gaps[i] = on_lattice(&tree.axes[a], search.lattices[a], gaps[i])

@@ -6,7 +6,6 @@ cdef enum Field:
     N_COUNTS
     SQUARES = N_COUNTS  # the sum over classes of (neighbors in it) squared
     WEIGHTED     # the sum over classes of (neighbors in it) times its size
-    LARGEST      # the most neighbors in one class
     FINGERPRINT  # of the set of neighbors, in two fields
     N_FIELDS = FINGERPRINT + 2
 
@@ -59,9 +58,8 @@ cdef inline void take_counts(
     for i in range(walker.n_runs):
         start, stop = walker.runs[i].start * SHORTS, walker.runs[i].stop * SHORTS
         size += stop - start
-        if label != MIXED:
-            own += members_before(tree, &tree.classes[label], stop)
-            own -= members_before(tree, &tree.classes[label], start)
+        own += members_before(tree, &tree.classes[label], stop)
+        own -= members_before(tree, &tree.classes[label], start)
     tally[<int>SIZE], tally[<int>OWN] = size, own
 
 
@@ -86,7 +84,7 @@ cdef void take_census(
 ) noexcept nogil:
     """Leaves the neighbors in each class with the walker."""
     cdef Py_ssize_t i, position, stop, count, pure_before, n_met = 0
-    cdef int64_t size = 0, squares = 0, weighted = 0, largest = 0
+    cdef int64_t size = 0, squares = 0, weighted = 0
     cdef uint64_t first = 0, second = 0
     cdef uint32_t part
     cdef int32_t label
@@ -128,12 +126,11 @@ cdef void take_census(
             meet(walker, &n_met, tree.labels[position], 1)
     for i in range(n_met):
         count = walker.by_class[walker.met[i]]
-        size, squares, largest = size + count, squares + count * count, max(largest, count)
+        size, squares = size + count, squares + count * count
         weighted += count * tree.classes[walker.met[i]].size
     walker.n_met = n_met
-    tally[<int>SIZE] = size
-    tally[<int>OWN] = 0 if own_label == MIXED else walker.by_class[own_label]
-    tally[<int>SQUARES], tally[<int>WEIGHTED], tally[<int>LARGEST] = squares, weighted, largest
+    tally[<int>SIZE], tally[<int>OWN] = size, walker.by_class[own_label]
+    tally[<int>SQUARES], tally[<int>WEIGHTED] = squares, weighted
     tally[<int>FINGERPRINT], tally[FINGERPRINT + 1] = first, second
 
 

@@ -42,18 +42,21 @@ cdef inline uint32_t with_label(
     return at_most(larger(low, high), spread(0))
 
 
-cdef void place_labels(const Tree* tree, const int32_t* labels) noexcept nogil:
-    cdef Py_ssize_t level, item, lane, first
+cdef void label_tile(const Tree* tree, Py_ssize_t tile, const int32_t* labels) noexcept nogil:
+    cdef uint16_t* halves = tree.marks[0] + tile * 2 * SHORTS
+    cdef Py_ssize_t lane
+    cdef uint32_t label
+    for lane in range(SHORTS):
+        label = tree.labels[tile * SHORTS + lane] = labels[tree.rows[tile * SHORTS + lane]]
+        halves[lane], halves[SHORTS + lane] = label & TOP_CELL, label >> 15
+
+
+cdef void label_boxes(const Tree* tree) noexcept nogil:
+    """Also lists the positions of each pooled class."""
+    cdef Py_ssize_t level, item, first
     cdef uint32_t label
     cdef uint16_t* halves
     cdef Class* group
-    for item in range(tree.n_items[1] * SHORTS):
-        tree.labels[item] = labels[tree.rows[item]]
-    for item in range(tree.n_items[1]):
-        halves = tree.marks[0] + item * 2 * SHORTS
-        for lane in range(SHORTS):
-            label = tree.labels[item * SHORTS + lane]
-            halves[lane], halves[SHORTS + lane] = label & TOP_CELL, label >> 15
     for level in range(1, tree.top + 1):
         for item in range(tree.n_items[level + 1] * SHORTS):
             first = min(item, tree.n_items[level] - 1)

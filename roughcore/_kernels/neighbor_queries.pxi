@@ -1,7 +1,7 @@
 # A search of a tree as Python sees it: the threads' scratch memory, and a method for each goal.
 
 cdef class Queries:
-    """Points of a tree, or other centers each with its radius, that ask for their neighbors.
+    """Points of a tree that ask for their neighbors.
 
     Each method answers the queries from `start` to `stop`, so that callers can work in rounds.
     If they spare a gap, the first of two equal stages holds the pairs that are near with some axis
@@ -18,48 +18,46 @@ cdef class Queries:
     def __init__(
         self,
         PointTree points,
-        const Py_ssize_t[::1] widths,
-        const double[::1] radii,
+        widths,
+        radii,
         const int32_t[::1] positions,
-        const double[:, ::1] centers=None,
-        Py_ssize_t n_extras=0,
-        bint spares_a_gap=False,
+        Py_ssize_t n_extras,
+        bint spares_a_gap,
     ):
         cdef Tree* tree = &points.tree
-        cdef Py_ssize_t t, i, stage, n_stages = widths.shape[0], n_hits = tree.n_items[1] + 1
-        cdef Py_ssize_t n_queries = radii.shape[0] if positions is None else positions.shape[0]
+        cdef Py_ssize_t t, i, stage, n_stages = len(widths), n_hits = tree.n_items[1] + 1
         cdef Py_ssize_t n_reaches = n_stages * PROBES
         cdef Walker* walker
         cdef Hit* hits
-        self.kept_alive = points, widths, radii, positions, centers
+        self.kept_alive = points, positions
         self.search.tree, self.search.metric, self.search.n_stages = tree, points.metric, n_stages
-        self.search.widths, self.search.radii = &widths[0], &radii[0]
         self.search.spares_a_gap = self.search.adjusts_all = spares_a_gap
-        with cython.boundscheck(False):  # there may be no axes, or no queries
-            if positions is None:
-                self.search.centers, self.search.center_radii = &centers[0, 0], &radii[0]
-            else:
-                self.search.positions = &positions[0]
-        steps_per_pair = tree.width + n_stages + 4 * n_extras
-        is_small = n_queries * tree.n_items[0] < THREADED_PAIRS // steps_per_pair
+        with cython.boundscheck(False):  # there may be no queries
+            self.search.positions = &positions[0]
+        cdef Py_ssize_t steps_per_pair = tree.width + n_stages + 4 * n_extras
+        is_small = positions.shape[0] * tree.n_items[0] < THREADED_PAIRS // steps_per_pair
         self.n_threads = 1 if is_small else points.n_threads
-        self.memory, self.stored = Buffers(4 * self.n_threads + 2), Buffers(self.n_threads)
+        self.memory, self.stored = Buffers(4 * self.n_threads + 4), Buffers(self.n_threads)
+        cdef Py_ssize_t* stage_widths = <Py_ssize_t*>allocate(self.memory, 2, 8 * n_stages)
+        cdef double* stage_radii = <double*>allocate(self.memory, 3, 8 * n_stages)
+        for stage in range(n_stages):
+            stage_widths[stage], stage_radii[stage] = widths[stage], radii[stage]
+        self.search.widths, self.search.radii = stage_widths, stage_radii
         self.walkers = <Walker*>allocate(self.memory, 0, self.n_threads * sizeof(Walker))
         for t in range(self.n_threads):
             walker = &self.walkers[t]
             walker.promising = walker.n_met = 0
-            walker.cells = <uint32_t*>allocate(self.memory, 4 * t + 2, 8 * PROBES * tree.width)
+            walker.cells = <uint32_t*>allocate(self.memory, 4 * t + 4, 8 * PROBES * tree.width)
             walker.tied_from = walker.cells + PROBES * tree.width
-            walker.by_class = <int32_t*>allocate(self.memory, 4 * t + 3, 8 * tree.n_classes + 4)
+            walker.by_class = <int32_t*>allocate(self.memory, 4 * t + 5, 8 * tree.n_classes + 4)
             walker.met = walker.by_class + tree.n_classes
             memset(walker.by_class, 0, 4 * tree.n_classes)
-            walker.reaches = <Reach*>allocate(self.memory, 4 * t + 4, n_reaches * sizeof(Reach))
-            hits = <Hit*>allocate(self.memory, 4 * t + 5, (n_reaches + 1) * n_hits * sizeof(Hit))
+            walker.reaches = <Reach*>allocate(self.memory, 4 * t + 6, n_reaches * sizeof(Reach))
+            hits = <Hit*>allocate(self.memory, 4 * t + 7, (n_reaches + 1) * n_hits * sizeof(Hit))
             walker.runs = <Run*>(hits + n_reaches * n_hits)
             for i in range(n_reaches):
                 walker.reaches[i].hits, stage = hits + i * n_hits, i // PROBES
-                if positions is not None:
-                    set_reach(&self.search, walker, stage, i % PROBES, radii[stage], stage == 0)
+                set_reach(&self.search, walker, stage, i % PROBES, stage_radii[stage], stage == 0)
                 if spares_a_gap and stage == 0:  # what is in doubt stays
                     walker.reaches[i].radius, walker.reaches[i].sure_below = INFINITY, twin(65535)
 
@@ -149,15 +147,26 @@ cdef class Queries:
         out.receipts, out.stored = <Receipt*>&receipts[0, 0], self.stored.items
         self.run(ALL_HITS, False, start, stop, use_storage, &out)
 
+    def starts(self, const int64_t[:, ::1] receipts):
+        """Where the list of each row will start, and where the last ends. All rows must ask."""
+        cdef Py_ssize_t i, n = receipts.shape[0]
+        found = np.zeros(n + 1, np.int64)
+        cdef int64_t[::1] starts = found
+        for i in range(n):
+            starts[self.search.tree.rows[i] + 1] = receipts[i, 0]
+        for i in range(n):
+            starts[i + 1] += starts[i]
+        return found
+
     def write(
         self,
         Py_ssize_t start,
         Py_ssize_t stop,
         const int64_t[:, ::1] receipts,
-        const int64_t[::1] offsets,
+        const int64_t[::1] starts,
         int32_t[::1] target,
     ):
-        """Put each query's stored neighbors, sorted, at its offset."""
+        """Put each query's stored neighbors, sorted, at the start of its row's list."""
         cdef const Tree* tree = self.search.tree
         cdef Py_ssize_t query, n_words = tree.n_items[0] // 512 * 8 + 16, room = 0
         for query in range(start, stop):
@@ -173,7 +182,7 @@ cdef class Queries:
                     tree,
                     <Hit*>stored_at(self.stored.items, (<Receipt*>&receipts[query, 0])[0]),
                     receipts[query, 0],
-                    &target[offsets[query]],
+                    &target[starts[tree.rows[query]]],
                     rows + room * threadid(),
                     marks + n_words * threadid(),
                 )

@@ -60,9 +60,7 @@ cdef struct Search:
     Py_ssize_t n_stages
     const Py_ssize_t* widths
     const double* radii
-    const int32_t* positions      # of the points that ask; or NULL, and then:
-    const double* centers         # [query][axis]
-    const double* center_radii
+    const int32_t* positions      # of the points that ask
     bint takes_runs
     bint spares_a_gap             # the first of two stages leaves out each pair's greatest
     const int* lattices           # the steps across each axis; NULL if no ties are passed over

@@ -54,6 +54,7 @@ cdef struct Tree:
     uint32_t one              # a distance of 1 on the grid, as a twin
     bint is_lossy             # some codes share a cell, so the grid proves no pair close
     bint is_nominal           # on all axes
+    bint is_plain             # on all axes
     bint reaches_other_codes
     int32_t* rows             # by position
     double* values            # [tile][axis][lane]
@@ -74,18 +75,18 @@ cdef inline uint32_t lanes_before(Py_ssize_t n) noexcept nogil:
     return <uint32_t>((<uint64_t>1 << min(max(n, 0), <Py_ssize_t>SHORTS)) - 1)
 
 
-cdef inline uint16_t cell_of(const Tree* tree, const Axis* axis, double value) noexcept nogil:
-    if axis.kind == NOMINAL:  # codes beyond the grid share its cells evenly
-        return <uint32_t><int32_t>value & TOP_CELL
-    cdef double cell = (value - axis.low) * tree.cells_per_unit
-    return <uint16_t><int32_t>min(max(cell, 0.0), <double>TOP_CELL)
-
-
-cdef void place_on_grid(const Tree* tree, Py_ssize_t a, uint16_t* cells) noexcept nogil:
-    cdef Axis axis = tree.axes[a]
-    cdef Py_ssize_t row
-    for row in range(tree.n_items[0]):
-        cells[row] = cell_of(tree, &axis, axis.values[row])
+cdef inline void put_on_grid(
+    const Tree* tree, Py_ssize_t a, const double* values, Py_ssize_t n, uint16_t* cells
+) noexcept nogil:
+    cdef double cell, low = tree.axes[a].low, cells_per_unit = tree.cells_per_unit
+    cdef Py_ssize_t i
+    if tree.axes[a].kind == NOMINAL:  # codes beyond the grid share its cells evenly
+        for i in range(n):
+            cells[i] = <uint32_t><int32_t>values[i] & TOP_CELL
+        return
+    for i in range(n):
+        cell = (values[i] - low) * cells_per_unit
+        cells[i] = <uint16_t><int32_t>min(max(cell, 0.0), <double>TOP_CELL)
 
 
 cdef struct Builder:
@@ -221,29 +222,45 @@ cdef int order_points(const Builder* builder, list ranges, int n_threads) except
     return 0
 
 
-cdef void fill_axis(const Tree* tree, Py_ssize_t a, const uint16_t* cells) noexcept nogil:
-    """One axis of every tile and box. Spare lanes repeat the last item, which keeps boxes tight."""
-    cdef Py_ssize_t level, item, lane, n_ends, last
-    cdef uint16_t* lanes
-    cdef uint16_t* box
-    cdef double* values
-    cdef uint16_t low, high
-    for item in range(tree.n_items[1]):
-        lanes = tree.levels[0] + (item * tree.width + a) * SHORTS
-        values = tree.values + (item * tree.width + a) * SHORTS
+cdef inline void bound_group(
+    const Tree* tree, int level, Py_ssize_t item, Py_ssize_t a
+) noexcept nogil:
+    """Make an item of the next level the box around its group, on one axis."""
+    cdef Py_ssize_t lane, n_ends = 2 if level else 1
+    cdef const uint16_t* lanes = tree.levels[level] + (item * tree.width + a) * n_ends * SHORTS
+    cdef uint16_t* box = tree.levels[level + 1] + (item // SHORTS * tree.width + a) * 2 * SHORTS
+    cdef uint16_t low = TOP_CELL, high = 0
+    for lane in range(SHORTS):
+        low = min(low, lanes[lane])
+        high = max(high, lanes[(n_ends - 1) * SHORTS + lane])
+    box[item % SHORTS], box[SHORTS + item % SHORTS] = low, high
+
+
+cdef void fill_tile(const Tree* tree, Py_ssize_t tile) noexcept nogil:
+    cdef const int32_t* rows = tree.rows + tile * SHORTS
+    cdef Py_ssize_t a, lane, at
+    for a in range(tree.width):
+        at = (tile * tree.width + a) * SHORTS
         for lane in range(SHORTS):
-            lanes[lane] = cells[tree.rows[item * SHORTS + lane]]
-            values[lane] = tree.axes[a].values[tree.rows[item * SHORTS + lane]]
+            tree.values[at + lane] = tree.axes[a].values[rows[lane]]
+        put_on_grid(tree, a, tree.values + at, SHORTS, tree.levels[0] + at)
+        bound_group(tree, 0, tile, a)
+
+
+cdef void fill_boxes(const Tree* tree) noexcept nogil:
+    """Those above the tiles' own. Spare lanes repeat the last item, which keeps boxes tight."""
+    cdef Py_ssize_t a, item, lane, last
+    cdef uint16_t* box
+    cdef int level
     for level in range(1, tree.top + 1):
-        n_ends, last = 1 if level == 1 else 2, tree.n_items[level] - 1
-        for item in range(tree.n_items[level + 1] * SHORTS):
-            lanes = tree.levels[level - 1] + (min(item, last) * tree.width + a) * n_ends * SHORTS
-            low, high = TOP_CELL, 0
-            for lane in range(SHORTS):
-                low = min(low, lanes[lane])
-                high = max(high, lanes[(n_ends - 1) * SHORTS + lane])
-            box = tree.levels[level] + (item // SHORTS * tree.width + a) * 2 * SHORTS
-            box[item % SHORTS], box[SHORTS + item % SHORTS] = low, high
+        last = tree.n_items[level] - 1
+        for item in range(tree.n_items[level] if level > 1 else 0):
+            for a in range(tree.width):
+                bound_group(tree, level - 1, item, a)
+        box = tree.levels[level] + last // SHORTS * tree.width * 2 * SHORTS
+        for a in range(2 * tree.width):
+            for lane in range(last % SHORTS + 1, SHORTS):
+                box[a * SHORTS + lane] = box[a * SHORTS + last % SHORTS]
 
 
 cdef inline uint16_t cell_at(const Tree* tree, size_t position, Py_ssize_t a) noexcept nogil:

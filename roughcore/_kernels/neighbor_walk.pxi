@@ -243,19 +243,10 @@ cdef void visit_boxes(
 
 cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query) noexcept nogil:
     cdef const Tree* tree = search.tree
-    cdef Py_ssize_t a, stage, position
+    cdef Py_ssize_t a, stage, position = search.positions[query]
     walker.queries[probe], walker.is_open[probe], walker.one[probe] = query, 0xffffffffu, tree.one
     for stage in range(search.n_stages):
         walker.reaches[stage * PROBES + probe].n_hits = 0
-    if search.positions == NULL:
-        walker.labels[probe] = MIXED
-        set_reach(search, walker, 0, probe, search.center_radii[query], True)
-        for a in range(tree.width):
-            walker.cells[a * PROBES + probe] = twin(
-                cell_of(tree, &tree.axes[a], search.centers[query * tree.width + a])
-            )
-        return
-    position = search.positions[query]
     for a in range(tree.width):
         walker.cells[a * PROBES + probe] = twin(cell_at(tree, position, a))
     walker.labels[probe] = tree.labels[position]

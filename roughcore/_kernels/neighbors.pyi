@@ -1,6 +1,18 @@
+from collections.abc import Sequence
+
 from roughcore._common.types import Array
 
 MISSING: float
+
+def settle_axes(
+    values: Array,
+    kinds: Array,
+    lows: Array,
+    spans: Array,
+    scales: bool,
+    largest: float,
+    n_threads: int,
+) -> int | None: ...
 
 class PointTree:
     rows: Array
@@ -26,12 +38,11 @@ class Queries:
     def __init__(
         self,
         points: PointTree,
-        widths: Array,
-        radii: Array,
-        positions: Array | None,
-        centers: Array | None = None,
-        n_extras: int = 0,
-        spares_a_gap: bool = False,
+        widths: Sequence[int],
+        radii: Sequence[float],
+        positions: Array,
+        n_extras: int,
+        spares_a_gap: bool,
     ) -> None: ...
     def tally(
         self, start: int, stop: int, tallies: Array, enemies_only: bool, by_class: Array | None
@@ -49,8 +60,9 @@ class Queries:
         n_tried: Array,
     ) -> None: ...
     def store(self, start: int, stop: int, receipts: Array) -> None: ...
+    def starts(self, receipts: Array) -> Array: ...
     def write(
-        self, start: int, stop: int, receipts: Array, offsets: Array, target: Array
+        self, start: int, stop: int, receipts: Array, starts: Array, target: Array
     ) -> None: ...
 
 class Summation:

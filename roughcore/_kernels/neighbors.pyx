@@ -25,6 +25,7 @@ from roughcore._kernels.simd cimport bit_of, lowest_bit, popcount
 import numpy as np
 
 include "neighbor_tree.pxi"
+include "neighbor_axes.pxi"
 include "neighbor_labels.pxi"
 include "neighbor_duplicates.pxi"
 include "neighbor_search.pxi"
@@ -38,7 +39,7 @@ include "neighbor_sums.pxi"
 MISSING = MISSING_VALUE
 
 cdef enum:
-    THREADED_ROWS = 1024
+    THREADED_CELLS = 16384
     THREADED_PAIRS = 500000
 
 
@@ -85,13 +86,15 @@ cdef class PointTree:
         tree.classes = <Class*>self.keep(tree.n_classes * sizeof(Class))
         for a in range(tree.n_classes):
             tree.classes[a].size = class_sizes[a]
-        tree.is_nominal, tree.reaches_other_codes = True, radius > 1 and metric != CHEBYSHEV
+        tree.is_nominal = tree.is_plain = True
+        tree.reaches_other_codes = radius > 1 and metric != CHEBYSHEV
         for a, column in enumerate(axes):
             axis = &tree.axes[a]
             axis[0] = Axis(&values[column, 0], lows[column], spans[column], 0, 0, PLAIN)
             axis.kind = <Kind>kinds[column]
             axis.apart = apart_from(axis.kind)
             tree.is_nominal &= axis.kind == NOMINAL
+            tree.is_plain &= axis.kind == PLAIN
             if axis.kind == PLAIN:
                 span = max(span, spans[column])
                 diameter += spans[column]
@@ -143,25 +146,27 @@ cdef class PointTree:
     ) except -1:
         cdef Tree* tree = &self.tree
         cdef Py_ssize_t a, i, n = tree.n_items[0]
-        cdef int n_threads = self.n_threads if n >= THREADED_ROWS else 1
+        cdef int n_threads = self.n_threads if n * (tree.width + 8) >= THREADED_CELLS else 1
         cdef Buffers scratch = Buffers(2)
-        cdef uint16_t* cells = <uint16_t*>allocate(scratch, 0, 2 * n * tree.width)
+        cdef uint16_t* cells = <uint16_t*>allocate(scratch, 0, 2 * n * n_split_axes)
         cdef Builder builder = Builder(
             tree, cells, n_split_axes, <uint64_t*>allocate(scratch, 1, 8 * n)
         )
-        for a in prange(tree.width, nogil=True, num_threads=n_threads):
-            place_on_grid(tree, a, cells + a * n)
+        for a in prange(n_split_axes, nogil=True, num_threads=n_threads):
+            put_on_grid(tree, a, tree.axes[a].values, n, cells + a * n)
         order_points(&builder, sort_into_ranges(tree, labels, least_apart, builder.keys), n_threads)
         padded = np.empty(tree.n_items[1] * SHORTS, np.int32)
         cdef int32_t[::1] ordered = padded
-        for i in range(ordered.shape[0]):
-            ordered[i] = <int32_t>builder.keys[min(i, n - 1)]
+        for i in range(n):
+            ordered[i] = <int32_t>builder.keys[i]
+        for i in range(n, ordered.shape[0]):
+            ordered[i] = ordered[n - 1]
         self.rows, tree.rows = padded[:n], &ordered[0]
-        for a in prange(tree.width + 1, nogil=True, num_threads=n_threads):
-            if a < tree.width:
-                fill_axis(tree, a, cells + a * n)
-            else:
-                place_labels(tree, labels)
+        for i in prange(tree.n_items[1], nogil=True, num_threads=n_threads, schedule="static"):
+            fill_tile(tree, i)
+            label_tile(tree, i, labels)
+        fill_boxes(tree)
+        label_boxes(tree)
         return 0
 
     def distinct(self, const uint8_t[::1] wanted):
@@ -169,16 +174,23 @@ cdef class PointTree:
 
         Also gives the number of rows that each stands for, and each wanted row's place among them.
         """
-        cdef Py_ssize_t n = self.tree.n_items[0]
-        positions, weights = np.empty((2, n), np.int32)
-        places = np.zeros(n, np.intp)
+        cdef Py_ssize_t row, n_wanted = 0, n = self.tree.n_items[0]
+        positions, weights = np.empty(n, np.int32), np.empty(n, np.int32)
+        places = np.empty(n, np.intp)
         cdef int32_t[::1] asked = positions, weight_of = weights
         cdef Py_ssize_t[::1] place_of = places
         cdef const uint8_t* is_wanted = NULL
         if wanted is not None:
             is_wanted = &wanted[0]
-        n = find_distinct(&self.tree, is_wanted, &asked[0], &weight_of[0], &place_of[0])
-        return positions[:n], weights[:n], places
+        cdef Py_ssize_t n_asked = find_distinct(
+            &self.tree, is_wanted, &asked[0], &weight_of[0], &place_of[0]
+        )
+        if is_wanted:
+            for row in range(n):
+                place_of[n_wanted] = place_of[row]
+                n_wanted += is_wanted[row] != 0
+            places = places[:n_wanted]
+        return positions[:n_asked], weights[:n_asked], places
 
 
 include "neighbor_queries.pxi"

@@ -35,14 +35,17 @@ def margins(
 ) -> Array:
     """The distance from each wanted row to the nearest of another label; at most the radius."""
     search = space.around_rows(axes, radius, wanted)
-    return search.nearest(report, enemies_only=True)[search.places]
+    return search.nearest(report, enemies_only=True).take(search.places)
 
 
 def _degrees(space: Geometry, radius: float, wanted: Mask | None, progress: Progress) -> Array:
-    radius, degrees = check_radius(radius), np.zeros(space.n_rows)
+    radius = check_radius(radius)
     with reporting(progress) as report:
         found = margins(space, space.all, radius, wanted, report)
-    degrees[slice(None) if wanted is None else wanted] = found / radius
+    if wanted is None:
+        return found / radius
+    degrees = np.zeros(space.n_rows)
+    degrees[wanted.nonzero()] = found / radius
     return degrees
 
 
@@ -125,4 +128,4 @@ def fuzzy_dependency(
 ) -> float:
     """The mean degree of the fuzzy positive region."""
     space = Geometry.of(table, attributes, metric, scale, n_threads)
-    return float(_degrees(space, radius, None, progress).mean())
+    return float(_degrees(space, radius, None, progress).sum() / space.n_rows)

@@ -53,10 +53,8 @@ class _Dependency:
         return self._recent[1]
 
     def _search(self, axes: Sequence[int], waiting: Mask) -> Array:
-        found = self._ceilings.copy()
-        found[waiting] = np.minimum(
-            found[waiting], margins(self._space, axes, self._radius, waiting)
-        )
+        found, rows = self._ceilings.copy(), waiting.nonzero()  # far quicker than a mask
+        found[rows] = np.minimum(found[rows], margins(self._space, axes, self._radius, waiting))
         return found
 
     def is_enough(self, attributes: Sequence[int]) -> bool:
@@ -87,7 +85,7 @@ class _Dependency:
         space, sums, n_waiting = self._space, list[float](), np.count_nonzero(waiting)
         per_batch = max(BATCH, CELLS_PER_BATCH // space.n_rows // VECTOR * VECTOR)
         search = space.around_each_row(axes, self._radius, waiting, min(per_batch, len(candidates)))
-        settled = self._ceilings[~waiting].sum()
+        settled = (self._ceilings * ~waiting).sum()
         for batch in np.split(candidates, np.flatnonzero(np.diff(candidates // per_batch)) + 1):
             values, kinds = self._by_row(batch, batch[0] // per_batch)
             is_shared = space.n_rows <= FEW_ROWS

@@ -9,10 +9,10 @@ from roughcore._common.arguments import check_choice, check_flag, check_number
 from roughcore._common.space import GAPPED, METRICS, NOMINAL, Points, Space
 from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array, Attributes, Name
-from roughcore._kernels.neighbors import MISSING
+from roughcore._kernels.neighbors import MISSING, settle_axes
 from roughcore.table.decision_table import DecisionTable, check_table
 from roughcore.table.names import find_columns
-from roughcore.table.scaling import Ranges, stack_numbers
+from roughcore.table.scaling import LARGEST_NUMBER, stack_numbers, too_large
 from roughcore.table.sources import table_source
 
 SLACK = 1e-12
@@ -27,6 +27,17 @@ def in_blocks(axes: Array, n_rows: int) -> Iterator[Array]:
     """So many axes at a time that a call to NumPy pays, and its arrays stay in cache."""
     step = CELLS_PER_BLOCK // n_rows + 1
     return (axes[start : start + step] for start in range(0, len(axes), step))
+
+
+def _divide_by_deviations(points: Points) -> None:
+    values, kinds, _, spans = points
+    for axes in in_blocks(np.flatnonzero((kinds != NOMINAL) & (spans > 0)), values.shape[1]):
+        block = values[axes]
+        if has_gaps := (kinds[axes] == GAPPED).any():
+            block[block == MISSING] = np.nan
+        deviations = (np.nanstd if has_gaps else np.std)(block, axis=1)
+        values[axes] = np.fmin(block / deviations[:, None], MISSING)
+        spans[axes] /= deviations
 
 
 class Geometry(Space):
@@ -46,24 +57,15 @@ class Geometry(Space):
         if isinstance(scale, str) and scale != "std":
             raise TypeError(f"scale must be True or False, or 'std'; got {scale!r}")
         self.names, self._scaled = names, scale == "std" or check_flag("scale", scale)
-        kinds = np.zeros(len(values), np.uint8)
-        lows, spans = ranges = Ranges.of(values, names)
-        if scale:
-            divisors = ranges.divisors
-            if scale == "std":
-                for axes in in_blocks(np.flatnonzero(spans), values.shape[1]):
-                    shares = (values[axes] - lows[axes, None]) / spans[axes, None]
-                    divisors[axes] *= np.nanstd(shares, axis=1)
-            divisors[nominal] = 1
-            values -= lows[:, None]
-            values /= divisors[:, None]
-            lows, spans = np.zeros_like(lows), spans / divisors
-        if (has_gaps := np.isnan(values.sum(axis=1))).any():
-            kinds[has_gaps] = GAPPED
-            np.fmin(values, MISSING, out=values)
-        kinds[nominal] = NOMINAL
-        points = Points(values, kinds, lows, spans)
-        super().__init__(points, labels, metric, resolve_threads(n_threads))
+        n_axes, n_threads = len(values), resolve_threads(n_threads)
+        points = Points(values, np.zeros(n_axes, np.uint8), np.empty(n_axes), np.empty(n_axes))
+        if nominal:
+            points.kinds[nominal] = NOMINAL
+        if (beyond := settle_axes(*points, self._scaled, LARGEST_NUMBER, n_threads)) is not None:
+            raise too_large(names[beyond])
+        if scale == "std":
+            _divide_by_deviations(points)
+        super().__init__(points, labels, metric, n_threads)
 
     @classmethod
     def of(

@@ -1,6 +1,7 @@
 """Neighborhoods themselves: as a matrix, as counts, and a radius that suits the data."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def neighborhoods(
             "use a smaller radius, or class_counts, which stores no pair",
         )
     with reporting(progress) as report:
-        starts, rows = search.lists(report, by_row=True)
+        starts, rows = search.lists(report)
     index_type: Any = np.int32 if len(rows) < 2**31 else np.int64
     indices = rows.astype(index_type, copy=False), starts.astype(index_type, copy=False)
     matrix: csr_array[np.bool_] = csr_array((np.ones(len(rows), bool), *indices), shape=(n, n))
@@ -101,7 +102,7 @@ def class_counts(
     )
     search = space.around_rows(space.all, space.reach(radius), by_class=True)
     with reporting(progress) as report:
-        return search.class_counts(report)[search.places]
+        return search.class_counts(report).take(search.places, axis=0)
 
 
 def auto_radius(
@@ -127,14 +128,35 @@ def auto_radius(
 
 def _some_rows(space: Space, rows: Array | None) -> Space:
     """Without labels, which would only divide the tree."""
+    if rows is None and len(space.class_sizes) == 1:
+        return space
     values = space.points.values if rows is None else space.points.values.take(rows, axis=1)
     labels = np.zeros(values.shape[1], np.uint8)
     return Space(space.points._replace(values=values), labels, space.metric, space.n_threads)
 
 
+def _median(numbers: Array) -> float:
+    """NumPy's takes longer than the whole search of a tiny table."""
+    lower, upper = (len(numbers) - 1) // 2, len(numbers) // 2
+    ordered = np.sort(numbers)
+    return (float(ordered[lower]) + float(ordered[upper])) / 2
+
+
+def _likely_caps(space: Space, sample: Array) -> Iterator[float]:
+    """Rising distances that the median may lie below.
+
+    A search that stops at 1 is far quicker, as it never leaves its own codes and gaps.
+    """
+    cap = float(np.sort(sample)[len(sample) * 6 // 10])
+    if cap > 1 and space.points.kinds.any() and (sample < 1).mean() > 0.4:
+        yield 1.0
+    if (sample < cap).mean() > 0.5:  # else many tie there
+        yield cap
+
+
 def _median_nearest(space: Space, report: Report) -> float:
     """Far rows take longest, and only their number matters: a sample says where to stop looking."""
-    search, copies = space.around_rows(space.all, math.inf), np.ones(space.n_rows, np.int32)
+    search, copies = space.around_rows(space.all, math.inf), None
     if len(search.weights) < MOST_DISTINCT * space.n_rows:  # each copy of a row would be looked at
         rows = np.empty(len(search.weights), np.intp)
         rows[search.places] = np.arange(space.n_rows)
@@ -142,16 +164,15 @@ def _median_nearest(space: Space, report: Report) -> float:
         search = space.around_rows(space.all, math.inf)
 
     def distances(search: Search) -> Array:
-        return search.nearest(report)[search.places].repeat(copies)
+        found = search.nearest(report).take(search.places)
+        return found if copies is None else found.repeat(copies)
 
     if space.n_rows >= LEAST_FOR_SAMPLE:
-        sample = search.sample(RADIUS_SAMPLES).nearest(report)
-        cap = np.sort(sample)[len(sample) * 6 // 10]
-        if 2 * (sample < cap).sum() > len(sample):  # else many tie there
+        for cap in _likely_caps(space, search.sample(RADIUS_SAMPLES).nearest(report)):
             found = distances(space.around_rows(space.all, cap))
-            if 2 * (found < cap).sum() > len(found):
-                return float(np.median(found))
-    return float(np.median(distances(search)))
+            if 2 * np.count_nonzero(found < cap) > len(found):
+                return _median(found)
+    return _median(distances(search))
 
 
 def choose_radius(space: Space, groups: Array | None, report: Report) -> float:

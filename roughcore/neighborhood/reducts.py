@@ -51,7 +51,7 @@ class _PositiveRegion:
         if list(axes) != prefix:
             rows = known if list(axes[: len(prefix)]) == prefix else self.region
             waiting = rows.copy()
-            waiting[rows] = self._has_enemy(axes, rows)
+            waiting[rows.nonzero()] = self._has_enemy(axes, rows)
             self._recent = list(axes), waiting
         return self._recent[1]
 
