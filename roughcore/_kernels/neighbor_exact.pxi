@@ -30,7 +30,7 @@ cdef inline double rounded(double number) noexcept nogil:
 
 cdef inline double on_lattice(const Axis* axis, int n_steps, double gap) noexcept nogil:
     """Equal numbers of steps give equal gaps, whatever the rounding of the values."""
-    cdef double steps = rounded(min(gap / axis.span, 1.0) * n_steps)
+    cdef double steps = rounded(min(gap, axis.span) * (n_steps / axis.span))
     return steps * axis.span / n_steps if steps and gap < axis.apart else gap
 
 

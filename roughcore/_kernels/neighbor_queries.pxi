@@ -31,7 +31,8 @@ cdef class Queries:
         cdef Hit* hits
         self.kept_alive = points, positions
         self.search.tree, self.search.metric, self.search.n_stages = tree, points.metric, n_stages
-        self.search.spares_a_gap = self.search.adjusts_all = spares_a_gap
+        self.search.spares_a_gap = spares_a_gap
+        self.search.adjusts = spares_a_gap or not tree.is_plain
         with cython.boundscheck(False):  # there may be no queries
             self.search.positions = &positions[0]
         cdef Py_ssize_t steps_per_pair = tree.width + n_stages + 4 * n_extras
@@ -71,7 +72,7 @@ cdef class Queries:
         for a in range(tree.width):
             lattices[a] = lattice_steps(&tree.axes[a], tree.n_items[0])
             if lattices[a]:
-                self.search.lattices, self.search.adjusts_all = lattices, True
+                self.search.lattices, self.search.adjusts = lattices, True
         return 0
 
     cdef int run(

@@ -64,7 +64,7 @@ cdef struct Search:
     bint takes_runs
     bint spares_a_gap             # the first of two stages leaves out each pair's greatest
     const int* lattices           # the steps across each axis; NULL if no ties are passed over
-    bint adjusts_all              # either of the two: plain axes, too, need more than a difference
+    bint adjusts                  # either of the two, or some axis is not plain
     Extras extras
 
 

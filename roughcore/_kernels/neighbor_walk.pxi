@@ -15,31 +15,30 @@ cdef inline shorts_t add_gap(
         return capped_sum(total, product_high(gap, gap))
 
 
-cdef inline shorts_t capped(
-    const Axis* axis, const Walker* walker, int probe, shorts_t gap, bint is_to_box
+cdef inline void adjust(
+    const Metric* metric, const Search* search, const Walker* walker, Py_ssize_t a, shorts_t* gaps,
+    const shorts_t* highs, shorts_t* greatest,
 ) noexcept nogil:
-    """On an axis that is not plain. A missing value in a box is only 1 away."""
-    gap = replace_from(gap, spread(axis.apart_on_grid), spread(walker.one[probe]))
-    return smaller(gap, spread(walker.one[probe])) if is_to_box else gap
-
-
-cdef inline shorts_t adjusted(
-    const Metric* metric, const Search* search, const Walker* walker, Py_ssize_t a, int probe,
-    shorts_t gap, bint is_to_box, shorts_t* greatest,
-) noexcept nogil:
-    cdef shorts_t lesser
+    """Each probe's gaps to points, or to boxes with these `highs`, where differences won't do."""
+    cdef uint32_t apart = search.tree.axes[a].apart_on_grid
+    cdef shorts_t far, gap
+    cdef int p
     if Metric is Chebyshev:
-        if search.lattices:
-            gap = replace_from(
-                gap, spread(walker.tied_from[a * PROBES + probe]), spread(twin(TOP_CELL))
-            )
-    if search.tree.axes[a].apart_on_grid:
-        gap = capped(&search.tree.axes[a], walker, probe, gap, is_to_box)
-    if not search.spares_a_gap:
-        return gap
-    lesser = smaller(gap, greatest[0])
-    greatest[0] = larger(gap, greatest[0])
-    return lesser
+        if search.lattices:  # a tie gets the greatest gap that does not stand for a missing value
+            far = spread(twin((apart - 1) & TOP_CELL))
+            for p in range(PROBES):
+                gap = replace_from(gaps[p], spread(walker.tied_from[a * PROBES + p]), far)
+                gaps[p] = larger(gaps[p], gap)
+    if apart:
+        for p in range(PROBES):
+            gaps[p] = replace_from(gaps[p], spread(apart), spread(walker.one[p]))
+    if apart and highs:  # a box with a missing value is at most 1 away
+        far = excess(spread(twin(TOP_CELL)), highs[0])
+        for p in range(PROBES):
+            gaps[p] = smaller(gaps[p], larger(far, spread(walker.one[p])))
+    if search.spares_a_gap:
+        for p in range(PROBES):
+            gaps[p], greatest[p] = smaller(gaps[p], greatest[p]), larger(gaps[p], greatest[p])
 
 
 cdef inline uint32_t with_enemies(
@@ -97,12 +96,8 @@ cdef inline void visit_tile(
             points = load_shorts(cells + a * SHORTS)
             for p in range(PROBES):
                 gaps[p] = difference(points, spread(walker.cells[a * PROBES + p]))
-            if search.adjusts_all:
-                for p in range(PROBES):
-                    gaps[p] = adjusted(metric, search, walker, a, p, gaps[p], False, &greatest[p])
-            elif tree.axes[a].apart_on_grid:
-                for p in range(PROBES):
-                    gaps[p] = capped(&tree.axes[a], walker, p, gaps[p], False)
+            if search.adjusts:
+                adjust(metric, search, walker, a, gaps, NULL, greatest)
             for p in range(PROBES):
                 totals[p] = add_gap(metric, walker, p, totals[p], gaps[p])
         first_axis, any_left = search.widths[stage], 0
@@ -190,7 +185,8 @@ cdef void visit_boxes(
     cdef uint32_t waiting = 0, within, wanted
     cdef shorts_t totals[PROBES]
     cdef shorts_t greatest[PROBES]
-    cdef shorts_t lows, highs, cell, gap
+    cdef shorts_t gaps[PROBES]
+    cdef shorts_t lows, highs, cell
     cdef Py_ssize_t a, item
     cdef int p
     for p in range(PROBES):
@@ -200,10 +196,11 @@ cdef void visit_boxes(
         highs = load_shorts(boxes + (2 * a + 1) * SHORTS)
         for p in range(PROBES):
             cell = spread(walker.cells[a * PROBES + p])
-            gap = larger(excess(lows, cell), excess(cell, highs))
-            if tree.axes[a].apart_on_grid | search.adjusts_all:
-                gap = adjusted(metric, search, walker, a, p, gap, True, &greatest[p])
-            totals[p] = add_gap(metric, walker, p, totals[p], gap)
+            gaps[p] = larger(excess(lows, cell), excess(cell, highs))
+        if search.adjusts:
+            adjust(metric, search, walker, a, gaps, &highs, greatest)
+        for p in range(PROBES):
+            totals[p] = add_gap(metric, walker, p, totals[p], gaps[p])
     for p in range(PROBES):
         reached[p] = at_most(totals[p], spread(walker.reaches[p].possible_to))
         if search.enemies_only:
