@@ -35,6 +35,14 @@ class Points(NamedTuple):
     spans: Array
 
 
+class Estimate(NamedTuple):
+    """What a search would meet, going by a sample of its queries."""
+
+    n_pairs: float  # at the first stage
+    n_unspared: float  # of those pairs, the ones that need no gap to be spared
+    n_visits: float  # to tiles
+
+
 class Space:
     """Points under a metric. An axis that is nominal or missing on one side adds 0 or 1."""
 
@@ -102,7 +110,7 @@ class Space:
         """
         search = Search.of_rows(self, self.tree(axes, radii[0], widths[0]), widths, radii, wanted)
         if by_class and self._least_apart:
-            mean_size = search.estimate_pairs()[0] / max(len(search.weights), 1)
+            mean_size = search.estimate().n_pairs / max(len(search.weights), 1)
             if mean_size > STEPS_PER_CLASS * len(self.class_sizes) + self.n_rows // TILE:
                 tree = self.tree(axes, radii[0], widths[0], pools=False)
                 return Search.of_rows(self, tree, widths, radii, wanted)
@@ -201,12 +209,12 @@ class Search:
             self._space, self._tree, widths, radii, some, self._n_extras, self.spares_a_gap
         )
 
-    def estimate_pairs(
-        self, n_samples: int = N_SAMPLES, *, enemies_only: bool = False
-    ) -> list[float]:
-        """At the first stage, and with a spared gap also at the second."""
-        sizes = self.sample(n_samples).tallies(enemies_only=enemies_only)[:, :, 0]
-        return [total * self._n_queries / max(sizes.shape[1], 1) for total in sizes.sum(1).tolist()]
+    def estimate(self, n_samples: int = N_SAMPLES, *, enemies_only: bool = False) -> Estimate:
+        sample = self.sample(n_samples)
+        sizes = sample.tallies(enemies_only=enemies_only)[:, :, 0]
+        times = self._n_queries / max(sizes.shape[1], 1)
+        pairs = sizes.sum(axis=1) * times
+        return Estimate(pairs[0], pairs[-1], sample._queries.n_visits * times)
 
     def has_enemy(self, report: Report = silent) -> Mask:
         counts = np.empty(self._n_queries, np.int64)

@@ -47,7 +47,7 @@ cdef class Queries:
         self.walkers = <Walker*>allocate(self.memory, 0, self.n_threads * sizeof(Walker))
         for t in range(self.n_threads):
             walker = &self.walkers[t]
-            walker.promising = walker.n_met = 0
+            walker.promising = walker.n_met = walker.n_visits = 0
             walker.cells = <uint32_t*>allocate(self.memory, 4 * t + 4, 8 * PROBES * tree.width)
             walker.tied_from = walker.cells + PROBES * tree.width
             walker.by_class = <int32_t*>allocate(self.memory, 4 * t + 5, 8 * tree.n_classes + 4)
@@ -92,6 +92,11 @@ cdef class Queries:
             for probe in range(min(stop - first, <Py_ssize_t>PROBES)):
                 use(&self.search, &self.walkers[threadid()], probe, threadid(), out)
         return self.stored.check()
+
+    @property
+    def n_visits(self):
+        """To tiles, so far."""
+        return sum([self.walkers[t].n_visits for t in range(self.n_threads)])
 
     def tally(
         self,

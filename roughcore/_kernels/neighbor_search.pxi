@@ -82,6 +82,7 @@ cdef struct Walker:
     uint32_t stretch[PROBES]
     Py_ssize_t promising          # the tile that was nearest to the last queries
     Py_ssize_t seen               # the tile that was visited ahead of its turn
+    Py_ssize_t n_visits           # to tiles, by all walks so far
     double closest
     double farthest[PROBES]       # of the bounds
     double totals[PROBES][32]     # exact, of the points that the last stage left in doubt

@@ -103,10 +103,13 @@ cdef inline void visit_tile(
         first_axis, any_left = search.widths[stage], 0
         for p in range(PROBES):
             possible[p] = present & at_most(totals[p], spread(reaches[p].possible_to))
+            any_left |= possible[p]
+        if not any_left:
+            return
+        for p in range(PROBES):
             if search.enemies_only:
                 possible[p] &= with_enemies(tree, walker, p, 0, tile)
             doubtful[p] = possible[p] & at_most(spread(reaches[p].sure_below), totals[p])
-            any_left |= possible[p]
         if search.goal == NEAREST_HIT:
             for p in range(PROBES):
                 if possible[p] and tree.width <= CACHED_AXES:
@@ -125,8 +128,6 @@ cdef inline void visit_tile(
             summed[p] = doubtful[p]
             reaches[p].hits[reaches[p].n_hits] = Hit(possible[p], tile)
             reaches[p].n_hits += possible[p] != 0
-        if stage + 1 == search.n_stages or not any_left:
-            return
         reaches += PROBES
         if search.spares_a_gap:
             for p in range(PROBES):
@@ -220,6 +221,7 @@ cdef void visit_boxes(
             visit_boxes(metric, search, walker, level - 1, item)
         elif item != walker.seen:
             visit_tile(metric, search, walker, item)
+            walker.n_visits += 1
         if search.goal == ANY_HIT:
             wanted = 0
             for p in range(PROBES):

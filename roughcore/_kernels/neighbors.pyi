@@ -35,6 +35,7 @@ class PointTree:
     def distinct(self, wanted: Array | None) -> tuple[Array, Array, Array]: ...
 
 class Queries:
+    n_visits: int
     def __init__(
         self,
         points: PointTree,

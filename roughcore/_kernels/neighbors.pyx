@@ -100,13 +100,13 @@ cdef class PointTree:
                 diameter += spans[column]
                 continue
             diameter += 1
+            span = max(span, 1.05)  # so that the last cell is out of reach of a radius of 1
             if axis.kind == NOMINAL:
                 axis.apart_on_grid = twin(1)
                 tree.is_lossy |= spans[column] > TOP_CELL
-                span = max(span, 1.0)
             else:  # known values take the lower half of the grid, and missing its last cell
                 axis.apart_on_grid = twin(TOP_CELL // 2 + 1)
-                span = max(span, 1.0, 2.001 * spans[column])
+                span = max(span, 2.001 * spans[column])
                 diameter += spans[column]
         if metric == MANHATTAN:  # sums have twice the room of coordinates
             span = max(span, 0.55 * min(radius, diameter))

@@ -67,7 +67,7 @@ def neighborhoods(
     n, reach = space.n_rows, space.reach(radius)
     search = space.around_each_row(space.all, reach)
     if BYTES_PER_PAIR * n * n > ALWAYS_FITS:
-        (n_pairs,) = search.estimate_pairs(min(n // ROWS_PER_SAMPLE, MOST_SAMPLES))
+        n_pairs = search.estimate(min(n // ROWS_PER_SAMPLE, MOST_SAMPLES)).n_pairs
         check_fits(
             BYTES_PER_PAIR * n_pairs,
             f"{n:,} neighborhoods of about {n_pairs / n:,.0f} rows",

@@ -101,10 +101,11 @@ class Trials:
         most: int = PAIRS_PER_ROW * n_rows + FREE_PAIRS
         if len(search.weights) * n_rows <= FEW_PAIRS:
             return most
-        *outer, n_near = search.estimate_pairs(enemies_only=enemies_only)
-        n_measured = outer[0] - n_near if outer else n_near
+        n_pairs, n_near, n_visits = search.estimate(enemies_only=enemies_only)
+        n_measured = n_pairs - n_near if search.spares_a_gap else n_near
+        a_walk = n_visits * (4 + 0.7 * width)
         a_tree = 40_000 + n_rows * (100 + 4 * width) + n_near * (0.05 + 0.03 * width)
-        spare = n_trials * a_tree - n_measured * (8 + 0.6 * width)
+        spare = n_trials * a_tree + (n_trials - 2) * a_walk - n_measured * (8 + 0.6 * width)
         most = min(most, int(spare / (10 + n_trials * (0.6 if self._granules else 0.25))))
         all_can_flip = greatest_gap > search.radius
         return -1 if all_can_flip and n_measured > most else most
