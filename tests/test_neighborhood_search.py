@@ -11,6 +11,7 @@ from tables import THREADS, generators
 import roughcore as rc
 from roughcore import neighborhood
 from roughcore.neighborhood import fuzzy_reducts, granules, profiles, reducts, sums, trials
+from roughcore.neighborhood.geometry import Geometry
 
 pytestmark = pytest.mark.kernel
 
@@ -63,6 +64,22 @@ def test_flips_give_what_a_tree_for_each_does(rng, metric, n_threads, shape):
             neighborhood.inner_significance(table, radius=radius(None), **options),
             neighborhood.outer_significance(table, range(4), radius=radius(5), **options),
             neighborhood.reduct(table, radius=0.4, **goal, **options).order,
+        )
+    )
+    assert by_lists == by_trees
+
+
+@pytest.mark.parametrize("n_threads", [2, 5])
+def test_threads_share_the_flips_of_a_long_table(n_threads):
+    """Several blocks of attributes when adding, and fewer attributes than threads when dropping."""
+    rng = np.random.default_rng(n_threads)
+    X = rng.random((4200, 40))
+    table = rc.DecisionTable(X, rng.integers(0, 3, len(X)))
+    options = {"radius": 0.1, "n_threads": n_threads}
+    by_lists, by_trees = by_lists_and_by_trees(
+        lambda: (
+            neighborhood.inner_significance(table, range(4), **options),
+            neighborhood.outer_significance(table, range(3), **options),
         )
     )
     assert by_lists == by_trees
@@ -124,6 +141,41 @@ def test_nearest_rows_among_ties(rng, metric, n_threads, stretch):
     nearest = np.median(np.where(distances > 0, distances, np.inf).min(axis=1))
     with mock.patch.object(granules, "LEAST_FOR_SAMPLE", rng.choice([0, 10**6])):
         assert neighborhood.auto_radius(table, **options) == pytest.approx(nearest / 4, rel=1e-12)
+
+
+@pytest.mark.parametrize("metric", ORDERS)
+@pytest.mark.parametrize("n_pairs", [230, 270])
+def test_a_median_on_either_side_of_other_codes(metric, n_pairs):
+    """Just under or over half of the rows share their code with another."""
+    codes = np.r_[np.arange(n_pairs), np.arange(1000 - n_pairs)]
+    X = np.c_[codes, np.random.default_rng(0).random(1000)]
+    is_nominal = np.array([True, False])
+    distances = all_distances(X, is_nominal, metric)
+    nearest = np.median(np.where(distances > 0, distances, np.inf).min(axis=1))
+    with mock.patch.object(granules, "LEAST_FOR_SAMPLE", 0):
+        table = table_of(X, codes % 2, is_nominal)
+        found = neighborhood.auto_radius(table, metric=metric, scale=False)
+    assert found == pytest.approx(nearest / 4, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("cells", "metric", "radius"),
+    [("lattice", "chebyshev", 20), ("numbers", "manhattan", 20), ("codes", "manhattan", 1)],
+)
+def test_gaps_and_codes_leave_most_tiles_unvisited(cells, metric, radius):
+    rng, n = np.random.default_rng(0), 8000
+    X = {
+        "lattice": 2.0 * rng.integers(0, 100, (n, 2)),
+        "numbers": 1000 * rng.random((n, 2)),
+        "codes": np.c_[np.arange(n), rng.random(n)],
+    }[cells]
+    if cells != "codes":
+        X[[0, 1], [0, 1]] = np.nan
+    table = table_of(X, rng.integers(0, 2, n), np.array([cells == "codes", False]))
+    space = Geometry.of(table, None, metric, False, 1)
+    search = space.around_rows(space.all, radius)
+    search.nearest(enemies_only=True)
+    assert search._queries.n_visits < 8 * n
 
 
 @settings(max_examples=10)

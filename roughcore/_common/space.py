@@ -240,8 +240,14 @@ class Search:
         return np.sqrt(found, out=found) if is_squared else found, int(n_tried.sum())
 
     def class_counts(self, report: Report = silent) -> Array:
-        counts = np.zeros((self._n_queries, len(self._space.class_sizes)), np.int32)
+        """By row, so that only the duplicates' part of a large result is copied."""
+        n_rows = self._space.n_rows
+        counts = np.zeros((n_rows, len(self._space.class_sizes)), np.int32)
         self.tallies(N_CENSUS_FIELDS, report, by_class=counts)
+        if self._n_queries < n_rows:
+            askers = self._tree.rows.take(self._positions).take(self.places)
+            copies = np.flatnonzero(askers != np.arange(n_rows))
+            counts[copies] = counts.take(askers.take(copies), axis=0)
         return counts
 
     def flips(

@@ -7,6 +7,7 @@
 cdef enum:
     MOST_AT_ONCE = 64      # axes that a thread tries together
     CACHED_CELLS = 131072
+    SHARED_ROWS = 4096     # from here up, threads share a trial instead of taking one each
 
 
 cdef struct Flip:
@@ -95,13 +96,19 @@ cdef void use_flips(
     out.receipts[query] = Receipt(n_flips, start << 8 | thread)
 
 
-cdef struct Trial:  # of some axes, by one thread
-    Py_ssize_t n_axes
+cdef struct Room:     # for one trial at a time
     double* values    # [position][axis]
-    double aparts[MOST_AT_ONCE]
     int64_t* tallies  # [axis][query][field]
+
+
+cdef struct Trial:  # of some axes
+    Py_ssize_t n_axes
+    const double* columns[MOST_AT_ONCE]
+    double aparts[MOST_AT_ONCE]
     Py_ssize_t n_queries
     Py_ssize_t n_fields
+    int64_t* sums  # [axis][field]
+    Room room
 
 
 cdef void apply_flips(
@@ -112,7 +119,7 @@ cdef void apply_flips(
     cdef int64_t changes[<int>N_FIELDS][MOST_AT_ONCE]
     cdef int64_t flipped[MOST_AT_ONCE]
     cdef Py_ssize_t i, a, field, n_axes = trial.n_axes
-    cdef const double* own = trial.values + search.positions[query] * n_axes
+    cdef const double* own = trial.room.values + search.positions[query] * n_axes
     cdef const double* other
     cdef int64_t* tally
     cdef int64_t mask, is_own, n_of_label, sign = 1 if search.spares_a_gap else -1
@@ -123,7 +130,7 @@ cdef void apply_flips(
     memset(flipped, 0, sizeof(flipped))
     for i in range(n_flips):
         flip = flips[i]
-        other = trial.values + flip.position * n_axes
+        other = trial.room.values + flip.position * n_axes
         if trial.n_fields == N_COUNTS:
             for a in range(n_axes):
                 flipped[a] += gap_between(own[a], other[a], trial.aparts[a]) > flip.limit
@@ -146,11 +153,34 @@ cdef void apply_flips(
             changes[<int>OWN][a] += flipped[a] & is_own
             flipped[a] = 0
     for field in range(trial.n_fields):
-        tally = trial.tallies + query * trial.n_fields + field
+        tally = trial.room.tallies + query * trial.n_fields + field
         for a in range(n_axes):
             tally[a * trial.n_queries * trial.n_fields] = (
                 <uint64_t>before[field] + <uint64_t>sign * changes[field][a]
             )
+
+
+cdef void run_trial(
+    const Search* search, const Output* found, Trial* trial, const Adder* adder, const Room* rooms,
+    int team, int n_threads,
+) noexcept nogil:
+    """Either the team is the only one, or it has one thread."""
+    cdef Py_ssize_t a, position, query, n_fields = trial.n_fields
+    cdef Room room = rooms[team]
+    trial.room = room
+    for position in prange(search.tree.n_items[0], num_threads=n_threads, schedule="static"):
+        for a in range(trial.n_axes):
+            room.values[position * trial.n_axes + a] = trial.columns[a][search.tree.rows[position]]
+    for query in prange(trial.n_queries, num_threads=n_threads, schedule="dynamic", chunksize=256):
+        apply_flips(
+            search, trial, query, <int64_t*>found.values + query * n_fields,
+            <Flip*>stored_at(found.stored, found.receipts[query]), found.receipts[query].count,
+        )
+    for a in prange(trial.n_axes, num_threads=min(n_threads, trial.n_axes), schedule="static"):
+        add_tallies(
+            adder, room.tallies + a * trial.n_queries * n_fields, team + threadid(),
+            trial.sums + a * <int>N_SUM_FIELDS,
+        )
 
 
 cdef class Flips:
@@ -192,42 +222,35 @@ cdef class Flips:
         """Fill a row of `sums` for each of the axes."""
         cdef const Search* search = &self.queries.search
         cdef Py_ssize_t n_rows = values.shape[1], n_axes = axes.shape[0]
-        cdef Py_ssize_t t, block, a, position, query, n_queries = self.tallies.shape[0]
-        cdef Py_ssize_t n_fields = self.out.n_fields
+        cdef Py_ssize_t t, a, first, n_queries = self.tallies.shape[0], n_fields = self.out.n_fields
         if n_axes * (self.n_pairs + 16 * n_rows) < THREADED_PAIRS:
             n_threads = 1
-        cdef Py_ssize_t at_once = max(CACHED_CELLS // n_rows, 8 if n_fields == N_COUNTS else 2)
-        at_once = min(at_once, <Py_ssize_t>MOST_AT_ONCE, (n_axes + n_threads - 1) // n_threads)
-        cdef Py_ssize_t n_blocks = (n_axes + at_once - 1) // at_once
-        n_threads = min(n_threads, n_blocks)
-        cdef Buffers memory = Buffers(2 * n_threads + 2)
-        cdef Trial* trials = <Trial*>allocate(memory, 0, n_threads * sizeof(Trial))
-        cdef Adder adder = summation.adder(memory, 1, n_fields, n_threads)
-        cdef Trial* trial
-        cdef Receipt receipt
-        for t in range(n_threads):
-            trials[t].n_queries, trials[t].n_fields = n_queries, n_fields
-            trials[t].values = <double*>allocate(memory, 2 * t + 2, 8 * n_rows * at_once)
-            trials[t].tallies = <int64_t*>allocate(
-                memory, 2 * t + 3, 8 * at_once * n_queries * n_fields
+        cdef int n_teams = 1 if n_rows >= SHARED_ROWS else n_threads
+        cdef Py_ssize_t at_once = max(CACHED_CELLS // n_rows, 8 if n_fields == N_COUNTS else 4)
+        at_once = min(at_once, <Py_ssize_t>MOST_AT_ONCE, (n_axes + n_teams - 1) // n_teams)
+        cdef Py_ssize_t block, n_blocks = (n_axes + at_once - 1) // at_once
+        n_teams = min(n_teams, n_blocks)
+        n_threads = n_teams if n_teams > 1 else n_threads
+        cdef Buffers memory = Buffers(2 * n_teams + 3)
+        cdef Trial* trials = <Trial*>allocate(memory, 0, n_blocks * sizeof(Trial))
+        cdef Adder adder = summation.adder(memory, 1, n_fields, min(n_threads, n_axes))
+        cdef Room* rooms = <Room*>allocate(memory, 2, n_teams * sizeof(Room))
+        for t in range(n_teams):
+            rooms[t].values = <double*>allocate(memory, 2 * t + 3, 8 * n_rows * at_once)
+            rooms[t].tallies = <int64_t*>allocate(
+                memory, 2 * t + 4, 8 * at_once * n_queries * n_fields
             )
-        for block in prange(n_blocks, nogil=True, num_threads=n_threads, schedule="dynamic"):
-            trial = &trials[threadid()]
-            trial.n_axes = min(at_once, n_axes - block * at_once)
-            for a in range(trial.n_axes):
-                trial.aparts[a] = apart_from(<Kind>kinds[axes[block * at_once + a]])
-                for position in range(n_rows):
-                    trial.values[position * trial.n_axes + a] = values[
-                        axes[block * at_once + a], search.tree.rows[position]
-                    ]
-            for query in range(n_queries):
-                receipt = self.out.receipts[query]
-                apply_flips(
-                    search, trial, query, &self.tallies[query, 0],
-                    <Flip*>stored_at(self.out.stored, receipt), receipt.count,
-                )
-            for a in range(trial.n_axes):
-                add_tallies(
-                    &adder, trial.tallies + a * n_queries * n_fields, threadid(),
-                    &sums[block * at_once + a, 0],
-                )
+        for block in range(n_blocks):
+            first = block * at_once
+            trials[block].n_axes, trials[block].sums = min(at_once, n_axes - first), &sums[first, 0]
+            trials[block].n_queries, trials[block].n_fields = n_queries, n_fields
+            for a in range(trials[block].n_axes):
+                trials[block].columns[a] = &values[axes[first + a], 0]
+                trials[block].aparts[a] = apart_from(<Kind>kinds[axes[first + a]])
+        if n_teams > 1:
+            for block in prange(n_blocks, nogil=True, num_threads=n_teams, schedule="dynamic"):
+                run_trial(search, &self.out, &trials[block], &adder, rooms, threadid(), 1)
+            return
+        with nogil:  # outside a parallel loop, in which each inner one would start new threads
+            for block in range(n_blocks):
+                run_trial(search, &self.out, &trials[block], &adder, rooms, 0, n_threads)

@@ -147,14 +147,16 @@ cdef inline void take_tally(
 cdef void use_tallies(
     const Search* search, Walker* walker, int probe, int thread, const Output* out
 ) noexcept nogil:
-    cdef Py_ssize_t stage, i, query = walker.queries[probe]
+    cdef Py_ssize_t stage, i, first, query = walker.queries[probe]
     for stage in range(search.n_stages):
         take_tally(
             search, walker, probe, walker.reaches + stage * PROBES + probe,
             <int64_t*>out.values + (stage * out.n_queries + query) * out.n_fields, out.n_fields,
         )
-    for i in range(walker.n_met if out.by_class else 0):
-        out.by_class[query * search.tree.n_classes + walker.met[i]] = walker.by_class[walker.met[i]]
+    if out.by_class:
+        first = search.tree.rows[search.positions[query]] * search.tree.n_classes
+        for i in range(walker.n_met):
+            out.by_class[first + walker.met[i]] = walker.by_class[walker.met[i]]
 
 
 cdef void use_distance(

@@ -106,7 +106,7 @@ cdef class Queries:
         bint enemies_only,
         int32_t[:, ::1] by_class,
     ):
-        """Fill `tallies`, by stage, query and field, and with a census `by_class` unless None."""
+        """Fill `tallies`, by stage, query and field; and, unless None, rows of `by_class`."""
         cdef Output out = output_to(&tallies[0, 0, 0])
         out.n_queries, out.n_fields = tallies.shape[1], tallies.shape[2]
         if by_class is not None:

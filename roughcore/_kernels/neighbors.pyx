@@ -77,7 +77,7 @@ cdef class PointTree:
     ):
         cdef Tree* tree = &self.tree
         cdef Py_ssize_t a, column, n_groups, n = labels.shape[0]
-        cdef double span = 0, diameter = 0
+        cdef double widest, span = 0, total = 0
         cdef Axis* axis
         self.memory, self.kept_alive = Buffers(2 * MOST_LEVELS + 5), values
         self.metric, self.n_threads, self.width = <MetricNumber>metric, n_threads, len(axes)
@@ -95,11 +95,11 @@ cdef class PointTree:
             axis.apart = apart_from(axis.kind)
             tree.is_nominal &= axis.kind == NOMINAL
             tree.is_plain &= axis.kind == PLAIN
+            widest = 1 if axis.kind == NOMINAL else max(axis.span, <double>(axis.kind == GAPPED))
+            total = joined(self.metric, total, widest)
             if axis.kind == PLAIN:
                 span = max(span, spans[column])
-                diameter += spans[column]
                 continue
-            diameter += 1
             span = max(span, 1.05)  # so that the last cell is out of reach of a radius of 1
             if axis.kind == NOMINAL:
                 axis.apart_on_grid = twin(1)
@@ -107,11 +107,11 @@ cdef class PointTree:
             else:  # known values take the lower half of the grid, and missing its last cell
                 axis.apart_on_grid = twin(TOP_CELL // 2 + 1)
                 span = max(span, 2.001 * spans[column])
-                diameter += spans[column]
+        radius = min(radius, distance_of(self.metric, total))
         if metric == MANHATTAN:  # sums have twice the room of coordinates
-            span = max(span, 0.55 * min(radius, diameter))
+            span = max(span, 0.55 * radius)
         elif metric == EUCLIDEAN:
-            span = max(span, 1.1 * min(radius, diameter))
+            span = max(span, 1.1 * radius)
         else:  # the last cell is for gaps that are out of reach
             span *= 1.001
         tree.cells_per_unit = TOP_CELL / max(span, 1e-290)

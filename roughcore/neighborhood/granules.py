@@ -102,7 +102,7 @@ def class_counts(
     )
     search = space.around_rows(space.all, space.reach(radius), by_class=True)
     with reporting(progress) as report:
-        return search.class_counts(report).take(search.places, axis=0)
+        return search.class_counts(report)
 
 
 def auto_radius(
