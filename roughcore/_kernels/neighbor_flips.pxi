@@ -176,7 +176,8 @@ cdef void run_trial(
             search, trial, query, <int64_t*>found.values + query * n_fields,
             <Flip*>stored_at(found.stored, found.receipts[query]), found.receipts[query].count,
         )
-    for a in prange(trial.n_axes, num_threads=min(n_threads, trial.n_axes), schedule="static"):
+    # A smaller team would end threads, which the next loop would have to start again.
+    for a in prange(trial.n_axes, num_threads=n_threads, schedule="static", chunksize=1):
         add_tallies(
             adder, room.tallies + a * trial.n_queries * n_fields, team + threadid(),
             trial.sums + a * <int>N_SUM_FIELDS,

@@ -174,23 +174,27 @@ cdef class PointTree:
 
         Also gives the number of rows that each stands for, and each wanted row's place among them.
         """
-        cdef Py_ssize_t row, n_wanted = 0, n = self.tree.n_items[0]
-        positions, weights = np.empty(n, np.int32), np.empty(n, np.int32)
+        cdef Py_ssize_t i, n_wanted = 0, n = self.tree.n_items[0]
+        cdef Py_ssize_t n_segments = (n + SEGMENT - 1) // SEGMENT
+        positions, weights = np.empty(n, np.int32), np.zeros(n + 1, np.int32)
         places = np.empty(n, np.intp)
         cdef int32_t[::1] asked = positions, weight_of = weights
         cdef Py_ssize_t[::1] place_of = places
+        cdef Buffers scratch = Buffers(1)
+        cdef int32_t* firsts = <int32_t*>allocate(scratch, 0, 4 * (n + 1)) + 1
         cdef const uint8_t* is_wanted = NULL
         if wanted is not None:
             is_wanted = &wanted[0]
-        cdef Py_ssize_t n_asked = find_distinct(
-            &self.tree, is_wanted, &asked[0], &weight_of[0], &place_of[0]
-        )
+        cdef int n_threads = self.n_threads if n_segments > 1 else 1
+        for i in prange(n_segments, nogil=True, num_threads=n_threads, schedule="dynamic"):
+            find_firsts(&self.tree, is_wanted, i * SEGMENT, firsts)
+        n_asked = number_firsts(&self.tree, firsts, &asked[0], &weight_of[1], &place_of[0])
         if is_wanted:
-            for row in range(n):
-                place_of[n_wanted] = place_of[row]
-                n_wanted += is_wanted[row] != 0
+            for i in range(n):
+                place_of[n_wanted] = place_of[i]
+                n_wanted += place_of[i] >= 0
             places = places[:n_wanted]
-        return positions[:n_asked], weights[:n_asked], places
+        return positions[:n_asked], weights[1:n_asked + 1], places
 
 
 include "neighbor_queries.pxi"

@@ -1,6 +1,7 @@
 """Fuzzy-rough QuickReduct (Jensen and Shen 2009)."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -82,11 +83,13 @@ class _Dependency:
         One walk of the tree of `axes` serves a batch of candidates, unless a sample shows that it
         would try too many pairs. Then each gets a tree of its own.
         """
-        space, sums, n_waiting = self._space, list[float](), np.count_nonzero(waiting)
+        space, sums, n_waiting = self._space, np.empty(len(candidates)), np.count_nonzero(waiting)
         per_batch = max(BATCH, CELLS_PER_BATCH // space.n_rows // VECTOR * VECTOR)
         search = space.around_each_row(axes, self._radius, waiting, min(per_batch, len(candidates)))
         settled = (self._ceilings * ~waiting).sum()
-        for batch in np.split(candidates, np.flatnonzero(np.diff(candidates // per_batch)) + 1):
+        edges = candidates.searchsorted(range(0, space.n_axes + per_batch, per_batch)).tolist()
+        for start, stop in itertools.pairwise(sorted(set(edges))):
+            batch = candidates[start:stop]
             values, kinds = self._by_row(batch, batch[0] // per_batch)
             is_shared = space.n_rows <= FEW_ROWS
             if not is_shared:
@@ -99,20 +102,21 @@ class _Dependency:
                 )
             if is_shared:
                 found, _ = search.nearest_with_each(values, kinds, self._ceilings)
-                sums += (settled + found.sum(axis=0)[: len(batch)]).tolist()
-                self._report("attributes tried", len(sums), len(candidates))
+                sums[start:stop] = settled + found.sum(axis=0)[: len(batch)]
+                self._report("attributes tried", stop, len(candidates))
                 continue
-            for candidate in batch.tolist():
-                sums.append(self._search([*axes, candidate], waiting).sum())
-                self._report("attributes tried", len(sums), len(candidates))
-        return np.array(sums)
+            for at, candidate in enumerate(batch.tolist(), start):
+                sums[at] = self._search([*axes, candidate], waiting).sum()
+                self._report("attributes tried", at + 1, len(candidates))
+        return sums
 
     def _by_row(self, batch: Array, number: int) -> tuple[Array, Array]:
         """The values and kinds of a batch, in whole vectors. A step changes only one batch."""
         if number not in self._batches or self._batches[number][0] != len(batch):
-            padded, points = np.resize(batch, -(-len(batch) // VECTOR) * VECTOR), self._space.points
-            values = np.ascontiguousarray(points.values[padded].T)
-            self._batches[number] = len(batch), values, points.kinds[padded]
+            width, points = -(-len(batch) // VECTOR) * VECTOR, self._space.points
+            values, kinds = np.zeros((self._space.n_rows, width)), np.zeros(width, np.uint8)
+            values.T[: len(batch)], kinds[: len(batch)] = points.values[batch], points.kinds[batch]
+            self._batches[number] = len(batch), values, kinds
         return self._batches[number][1:]
 
 

@@ -78,7 +78,9 @@ class Geometry(Space):
         labels: Array | None = None,
     ) -> "Geometry":
         check_table(table)
-        columns = [table._columns[position] for position in table._find(attributes)]
+        columns = table._columns
+        if attributes is not None:
+            columns = [columns[position] for position in table._find(attributes)]
         return cls(
             stack_numbers(columns, table.n_rows),
             [column.name for column in columns],
