@@ -60,13 +60,11 @@ cdef struct Search:
     Py_ssize_t n_stages
     const Py_ssize_t* widths
     const double* radii
-    const int32_t* positions      # of the points that ask; or NULL, and then:
-    const double* centers         # [query][axis]
-    const double* center_radii
+    const int32_t* positions      # of the points that ask
     bint takes_runs
     bint spares_a_gap             # the first of two stages leaves out each pair's greatest
     const int* lattices           # the steps across each axis; NULL if no ties are passed over
-    bint adjusts_all              # either of the two: plain axes, too, need more than a difference
+    bint adjusts                  # either of the two, or some axis is not plain
     Extras extras
 
 
@@ -84,6 +82,7 @@ cdef struct Walker:
     uint32_t stretch[PROBES]
     Py_ssize_t promising          # the tile that was nearest to the last queries
     Py_ssize_t seen               # the tile that was visited ahead of its turn
+    Py_ssize_t n_visits           # to tiles, by all walks so far
     double closest
     double farthest[PROBES]       # of the bounds
     double totals[PROBES][32]     # exact, of the points that the last stage left in doubt

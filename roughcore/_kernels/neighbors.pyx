@@ -25,6 +25,7 @@ from roughcore._kernels.simd cimport bit_of, lowest_bit, popcount
 import numpy as np
 
 include "neighbor_tree.pxi"
+include "neighbor_axes.pxi"
 include "neighbor_labels.pxi"
 include "neighbor_duplicates.pxi"
 include "neighbor_search.pxi"
@@ -38,7 +39,7 @@ include "neighbor_sums.pxi"
 MISSING = MISSING_VALUE
 
 cdef enum:
-    THREADED_ROWS = 1024
+    THREADED_CELLS = 16384
     THREADED_PAIRS = 500000
 
 
@@ -76,7 +77,7 @@ cdef class PointTree:
     ):
         cdef Tree* tree = &self.tree
         cdef Py_ssize_t a, column, n_groups, n = labels.shape[0]
-        cdef double span = 0, diameter = 0
+        cdef double widest, span = 0, total = 0
         cdef Axis* axis
         self.memory, self.kept_alive = Buffers(2 * MOST_LEVELS + 5), values
         self.metric, self.n_threads, self.width = <MetricNumber>metric, n_threads, len(axes)
@@ -85,30 +86,32 @@ cdef class PointTree:
         tree.classes = <Class*>self.keep(tree.n_classes * sizeof(Class))
         for a in range(tree.n_classes):
             tree.classes[a].size = class_sizes[a]
-        tree.is_nominal, tree.reaches_other_codes = True, radius > 1 and metric != CHEBYSHEV
+        tree.is_nominal = tree.is_plain = True
+        tree.reaches_other_codes = radius > 1 and metric != CHEBYSHEV
         for a, column in enumerate(axes):
             axis = &tree.axes[a]
             axis[0] = Axis(&values[column, 0], lows[column], spans[column], 0, 0, PLAIN)
             axis.kind = <Kind>kinds[column]
             axis.apart = apart_from(axis.kind)
             tree.is_nominal &= axis.kind == NOMINAL
+            tree.is_plain &= axis.kind == PLAIN
+            widest = 1 if axis.kind == NOMINAL else max(axis.span, <double>(axis.kind == GAPPED))
+            total = joined(self.metric, total, widest)
             if axis.kind == PLAIN:
                 span = max(span, spans[column])
-                diameter += spans[column]
                 continue
-            diameter += 1
+            span = max(span, 1.05)  # so that the last cell is out of reach of a radius of 1
             if axis.kind == NOMINAL:
                 axis.apart_on_grid = twin(1)
                 tree.is_lossy |= spans[column] > TOP_CELL
-                span = max(span, 1.0)
             else:  # known values take the lower half of the grid, and missing its last cell
                 axis.apart_on_grid = twin(TOP_CELL // 2 + 1)
-                span = max(span, 1.0, 2.001 * spans[column])
-                diameter += spans[column]
+                span = max(span, 2.001 * spans[column])
+        radius = min(radius, distance_of(self.metric, total))
         if metric == MANHATTAN:  # sums have twice the room of coordinates
-            span = max(span, 0.55 * min(radius, diameter))
+            span = max(span, 0.55 * radius)
         elif metric == EUCLIDEAN:
-            span = max(span, 1.1 * min(radius, diameter))
+            span = max(span, 1.1 * radius)
         else:  # the last cell is for gaps that are out of reach
             span *= 1.001
         tree.cells_per_unit = TOP_CELL / max(span, 1e-290)
@@ -143,25 +146,27 @@ cdef class PointTree:
     ) except -1:
         cdef Tree* tree = &self.tree
         cdef Py_ssize_t a, i, n = tree.n_items[0]
-        cdef int n_threads = self.n_threads if n >= THREADED_ROWS else 1
+        cdef int n_threads = self.n_threads if n * (tree.width + 8) >= THREADED_CELLS else 1
         cdef Buffers scratch = Buffers(2)
-        cdef uint16_t* cells = <uint16_t*>allocate(scratch, 0, 2 * n * tree.width)
+        cdef uint16_t* cells = <uint16_t*>allocate(scratch, 0, 2 * n * n_split_axes)
         cdef Builder builder = Builder(
             tree, cells, n_split_axes, <uint64_t*>allocate(scratch, 1, 8 * n)
         )
-        for a in prange(tree.width, nogil=True, num_threads=n_threads):
-            place_on_grid(tree, a, cells + a * n)
+        for a in prange(n_split_axes, nogil=True, num_threads=n_threads):
+            put_on_grid(tree, a, tree.axes[a].values, n, cells + a * n)
         order_points(&builder, sort_into_ranges(tree, labels, least_apart, builder.keys), n_threads)
         padded = np.empty(tree.n_items[1] * SHORTS, np.int32)
         cdef int32_t[::1] ordered = padded
-        for i in range(ordered.shape[0]):
-            ordered[i] = <int32_t>builder.keys[min(i, n - 1)]
+        for i in range(n):
+            ordered[i] = <int32_t>builder.keys[i]
+        for i in range(n, ordered.shape[0]):
+            ordered[i] = ordered[n - 1]
         self.rows, tree.rows = padded[:n], &ordered[0]
-        for a in prange(tree.width + 1, nogil=True, num_threads=n_threads):
-            if a < tree.width:
-                fill_axis(tree, a, cells + a * n)
-            else:
-                place_labels(tree, labels)
+        for i in prange(tree.n_items[1], nogil=True, num_threads=n_threads, schedule="static"):
+            fill_tile(tree, i)
+            label_tile(tree, i, labels)
+        fill_boxes(tree)
+        label_boxes(tree)
         return 0
 
     def distinct(self, const uint8_t[::1] wanted):
@@ -169,16 +174,27 @@ cdef class PointTree:
 
         Also gives the number of rows that each stands for, and each wanted row's place among them.
         """
-        cdef Py_ssize_t n = self.tree.n_items[0]
-        positions, weights = np.empty((2, n), np.int32)
-        places = np.zeros(n, np.intp)
+        cdef Py_ssize_t i, n_wanted = 0, n = self.tree.n_items[0]
+        cdef Py_ssize_t n_segments = (n + SEGMENT - 1) // SEGMENT
+        positions, weights = np.empty(n, np.int32), np.zeros(n + 1, np.int32)
+        places = np.empty(n, np.intp)
         cdef int32_t[::1] asked = positions, weight_of = weights
         cdef Py_ssize_t[::1] place_of = places
+        cdef Buffers scratch = Buffers(1)
+        cdef int32_t* firsts = <int32_t*>allocate(scratch, 0, 4 * (n + 1)) + 1
         cdef const uint8_t* is_wanted = NULL
         if wanted is not None:
             is_wanted = &wanted[0]
-        n = find_distinct(&self.tree, is_wanted, &asked[0], &weight_of[0], &place_of[0])
-        return positions[:n], weights[:n], places
+        cdef int n_threads = self.n_threads if n_segments > 1 else 1
+        for i in prange(n_segments, nogil=True, num_threads=n_threads, schedule="dynamic"):
+            find_firsts(&self.tree, is_wanted, i * SEGMENT, firsts)
+        n_asked = number_firsts(&self.tree, firsts, &asked[0], &weight_of[1], &place_of[0])
+        if is_wanted:
+            for i in range(n):
+                place_of[n_wanted] = place_of[i]
+                n_wanted += place_of[i] >= 0
+            places = places[:n_wanted]
+        return positions[:n_asked], weights[1:n_asked + 1], places
 
 
 include "neighbor_queries.pxi"
