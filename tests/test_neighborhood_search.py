@@ -143,6 +143,50 @@ def test_nearest_rows_among_ties(rng, metric, n_threads, stretch):
         assert neighborhood.auto_radius(table, **options) == pytest.approx(nearest / 4, rel=1e-12)
 
 
+SKEWS = {
+    "outliers": lambda X: np.where(X > 2.7, 1e7 * X, X),
+    "heavy tails": lambda X: np.exp(4 * X),
+    "both tails": lambda X: np.sinh(6 * X),
+    "ties": lambda X: np.round(np.exp(4 * X)),
+    "a lattice": lambda X: np.where(X > 2.7, 250, np.round(X).clip(-1, 1) + 1),
+}
+
+
+@settings(max_examples=20)
+@given(generators(), METRICS, THREADS, st.sampled_from(list(SKEWS)))
+def test_skewed_columns_on_a_folded_grid(rng, metric, n_threads, skew):
+    n, width = 1100, rng.integers(1, 4)
+    X = SKEWS[skew](rng.normal(size=(n, width)))
+    X = (X - X.min(axis=0)) / np.ptp(X, axis=0).clip(1)
+    X[rng.random(n) < rng.choice([0, 0.2]), 0] = np.nan
+    X = np.c_[X, rng.integers(0, 2, (n, rng.integers(2)))]
+    is_nominal, y = np.arange(X.shape[1]) >= width, rng.integers(0, rng.choice([2, 50]), n)
+    table, distances = table_of(X, y, is_nominal), all_distances(X, is_nominal, metric)
+    options = {"metric": metric, "scale": False, "n_threads": n_threads}
+
+    nearest = np.median(np.where(distances > 0, distances, np.inf).min(axis=1))
+    assert neighborhood.auto_radius(table, **options) == pytest.approx(nearest / 4, rel=1e-12)
+    margins = np.where(y != y[:, None], distances, np.inf).min(axis=1).clip(0, 2)
+    found = neighborhood.fuzzy_positive_region(table, radius=2, **options)
+    assert np.allclose(2 * found, margins, rtol=1e-12, atol=0)
+    options["radius"] = radius = nearest * rng.uniform(1, 9)
+    is_clear = np.abs(distances - radius) > 2e-9 * max(radius, 1e-3)
+    found = neighborhood.neighborhoods(table, **options).toarray()
+    assert np.array_equal(found[is_clear], distances[is_clear] <= radius)
+    by_lists, by_trees = by_lists_and_by_trees(
+        lambda: neighborhood.inner_significance(table, **options)
+    )
+    assert by_lists == by_trees
+
+
+@pytest.mark.parametrize("metric", ORDERS)
+def test_an_outlier_leaves_most_tiles_unvisited(metric):
+    X = np.random.default_rng(0).random((10_000, 2))
+    X[0] = 999_999
+    space = Geometry.unlabelled(X, None, metric, False, 1)
+    assert space.around_rows(space.all, 0.01).estimate().n_visits < 10 * len(X)
+
+
 @pytest.mark.parametrize("metric", ORDERS)
 @pytest.mark.parametrize("n_pairs", [230, 270])
 def test_a_median_on_either_side_of_other_codes(metric, n_pairs):

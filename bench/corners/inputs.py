@@ -69,6 +69,8 @@ def tables(kind, times, rng):
             X = X[rows]
         case "missing":
             X[rng.random(X.shape) < 0.9] = np.nan
+        case "heavy tails":
+            X = np.exp(4 * X)
         case "float32":
             X = X.astype(np.float32)
         case "Fortran order":
@@ -97,7 +99,7 @@ def only(kinds, *names):
 
 NUMBERS = inputs(
     tables, "tiny", "tall", "wide", "1,000 classes", "duplicates", "missing", "float32"
-)
+) | inputs(tables, "heavy tails")
 SCALABLE = NUMBERS | inputs(tables, "strings")
 TABLES = SCALABLE | inputs(tables, "100,000 symbols", "integers")
 ARRAYS = TABLES | inputs(tables, "Fortran order", "strided")

@@ -64,10 +64,11 @@ class Space:
         n_split_axes: int | None = None,
         *,
         pools: bool = True,
+        for_nearest: bool = False,
     ) -> PointTree:
         """The last one is kept: a search often checks some axes, and then tries to extend them."""
         n_split_axes = len(axes) if n_split_axes is None else n_split_axes
-        key = list(axes), radius, n_split_axes, pools
+        key = list(axes), radius, n_split_axes, pools, for_nearest
         if self._last is None or self._last[0] != key:
             self._last = None  # frees its memory for the next
             tree = PointTree(
@@ -78,6 +79,7 @@ class Space:
                 self._least_apart * pools,
                 METRICS.index(self.metric),
                 radius,
+                for_nearest,
                 n_split_axes,
                 self.n_threads,
             )
@@ -94,6 +96,13 @@ class Space:
     ) -> "Search":
         """Queries for the wanted rows, in which duplicates mostly ask only once."""
         return self.around_rows_in_stages(axes, [len(axes)], [radius], wanted, by_class=by_class)
+
+    def toward_nearest(
+        self, axes: Sequence[int], radius: float, wanted: Mask | None = None
+    ) -> "Search":
+        """As `around_rows`, on a grid that suits the distances to the nearest rows."""
+        tree = self.tree(axes, radius, for_nearest=True)
+        return Search.of_rows(self, tree, [len(axes)], [radius], wanted)
 
     def around_rows_in_stages(
         self,
@@ -120,7 +129,7 @@ class Space:
         self, axes: Sequence[int], radius: float, wanted: Mask | None = None, n_extras: int = 0
     ) -> "Search":
         """Queries in which duplicates stay apart, since another axis may part them."""
-        tree = self.tree(axes, radius)
+        tree = self.tree(axes, radius, for_nearest=n_extras > 0)
         positions = (
             np.arange(self.n_rows) if wanted is None else wanted.take(tree.rows).nonzero()[0]
         )

@@ -12,7 +12,8 @@ cdef uint32_t first_tied_gap(
         return twin(65535)
     cdef double steps = rounded(radius / axis.span * n_steps)
     steps += steps * axis.span / n_steps < radius
-    return twin(<uint32_t>(max(steps - 0.5, 0.0) * axis.span / n_steps * tree.cells_per_unit))
+    cdef double cells = max(steps - 0.5, 0.0) * axis.span / n_steps * tree.cells_per_unit
+    return twin(<uint32_t>min(cells, 65535.0))
 
 
 cdef void shrink_reach(

@@ -29,6 +29,7 @@ class PointTree:
         least_apart: int,
         metric: int,
         radius: float,
+        for_nearest: bool,
         n_split_axes: int,
         n_threads: int,
     ) -> None: ...

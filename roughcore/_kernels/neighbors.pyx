@@ -9,7 +9,7 @@ width. No pair is stored unless lists or flips are asked for.
 from cpython.exc cimport PyErr_CheckSignals
 cimport cython
 from cython.parallel cimport prange, threadid
-from libc.math cimport INFINITY, ceil, fabs, nextafter, sqrt
+from libc.math cimport INFINITY, ceil, fabs, nextafter, pow, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memset
@@ -26,6 +26,7 @@ import numpy as np
 
 include "neighbor_tree.pxi"
 include "neighbor_axes.pxi"
+include "neighbor_zoom.pxi"
 include "neighbor_labels.pxi"
 include "neighbor_duplicates.pxi"
 include "neighbor_search.pxi"
@@ -72,12 +73,13 @@ cdef class PointTree:
         Py_ssize_t least_apart,
         int metric,
         double radius,
+        bint for_nearest,
         Py_ssize_t n_split_axes,
         int n_threads,
     ):
         cdef Tree* tree = &self.tree
         cdef Py_ssize_t a, column, n_groups, n = labels.shape[0]
-        cdef double widest, span = 0, total = 0
+        cdef double widest, zoom, span = 0, total = 0
         cdef Axis* axis
         self.memory, self.kept_alive = Buffers(2 * MOST_LEVELS + 5), values
         self.metric, self.n_threads, self.width = <MetricNumber>metric, n_threads, len(axes)
@@ -114,10 +116,14 @@ cdef class PointTree:
             span = max(span, 1.1 * radius)
         else:  # the last cell is for gaps that are out of reach
             span *= 1.001
-        tree.cells_per_unit = TOP_CELL / max(span, 1e-290)
+        tree.cells_per_unit, tree.n_items[0] = TOP_CELL / max(span, 1e-290), n
+        zoom = zoom_for(tree, 0 if for_nearest else radius)
+        tree.cells_per_unit *= zoom
+        tree.is_folded = zoom > 1
+        tree.is_lossy |= tree.is_folded
         tree.one = twin(<uint32_t>min(tree.cells_per_unit, <double>TOP_CELL))
 
-        tree.bits, tree.top, tree.n_items[0] = lowest_bit(SHORTS), 0, n
+        tree.bits, tree.top = lowest_bit(SHORTS), 0
         while True:
             n_groups = tree.n_items[tree.top + 1] = (tree.n_items[tree.top] + SHORTS - 1) // SHORTS
             tree.marks[tree.top] = <uint16_t*>self.keep(4 * n_groups * SHORTS)

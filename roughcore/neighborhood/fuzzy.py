@@ -34,7 +34,7 @@ def margins(
     report: Report = silent,
 ) -> Array:
     """The distance from each wanted row to the nearest of another label; at most the radius."""
-    search = space.around_rows(axes, radius, wanted)
+    search = space.toward_nearest(axes, radius, wanted)
     return search.nearest(report, enemies_only=True).take(search.places)
 
 

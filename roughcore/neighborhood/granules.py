@@ -156,12 +156,12 @@ def _likely_caps(space: Space, sample: Array) -> Iterator[float]:
 
 def _median_nearest(space: Space, report: Report) -> float:
     """Far rows take longest, and only their number matters: a sample says where to stop looking."""
-    search, copies = space.around_rows(space.all, math.inf), None
+    search, copies = space.toward_nearest(space.all, math.inf), None
     if len(search.weights) < MOST_DISTINCT * space.n_rows:  # each copy of a row would be looked at
         rows = np.empty(len(search.weights), np.intp)
         rows[search.places] = np.arange(space.n_rows)
         space, copies = _some_rows(space, rows), search.weights
-        search = space.around_rows(space.all, math.inf)
+        search = space.toward_nearest(space.all, math.inf)
 
     def distances(search: Search) -> Array:
         found = search.nearest(report).take(search.places)
@@ -169,7 +169,7 @@ def _median_nearest(space: Space, report: Report) -> float:
 
     if space.n_rows >= LEAST_FOR_SAMPLE:
         for cap in _likely_caps(space, search.sample(RADIUS_SAMPLES).nearest(report)):
-            found = distances(space.around_rows(space.all, cap))
+            found = distances(space.toward_nearest(space.all, cap))
             if 2 * np.count_nonzero(found < cap) > len(found):
                 return _median(found)
     return _median(distances(search))
