@@ -169,7 +169,7 @@ def test_skewed_columns_on_a_folded_grid(rng, metric, n_threads, skew):
     margins = np.where(y != y[:, None], distances, np.inf).min(axis=1).clip(0, 2)
     found = neighborhood.fuzzy_positive_region(table, radius=2, **options)
     assert np.allclose(2 * found, margins, rtol=1e-12, atol=0)
-    options["radius"] = radius = nearest * rng.uniform(1, 9)
+    options["radius"] = radius = nearest * 10 ** rng.uniform(0, 3)
     is_clear = np.abs(distances - radius) > 2e-9 * max(radius, 1e-3)
     found = neighborhood.neighborhoods(table, **options).toarray()
     assert np.array_equal(found[is_clear], distances[is_clear] <= radius)

@@ -29,6 +29,7 @@ cdef class Queries:
         cdef Py_ssize_t n_reaches = n_stages * PROBES
         cdef Walker* walker
         cdef Hit* hits
+        cdef Reach* reach
         self.kept_alive = points, positions
         self.search.tree, self.search.metric, self.search.n_stages = tree, points.metric, n_stages
         self.search.spares_a_gap = spares_a_gap
@@ -59,8 +60,12 @@ cdef class Queries:
             for i in range(n_reaches):
                 walker.reaches[i].hits, stage = hits + i * n_hits, i // PROBES
                 set_reach(&self.search, walker, stage, i % PROBES, stage_radii[stage], stage == 0)
+                reach = walker.reaches + i
+                reach.sure_by_fold[1] = 0
                 if spares_a_gap and stage == 0:  # what is in doubt stays
-                    walker.reaches[i].radius, walker.reaches[i].sure_below = INFINITY, twin(65535)
+                    reach.radius = INFINITY
+                    reach.sure_below = reach.sure_by_fold[1] = twin(65535)
+                reach.sure_by_fold[0] = reach.sure_below
 
     cdef int find_lattices(self) except -1:
         """Under Chebyshev's metric one gap is the distance, and equal gaps make countless ties."""

@@ -39,6 +39,7 @@ cdef struct Reach:
     double radius
     uint32_t sure_below    # twins, on the grid
     uint32_t possible_to
+    uint32_t sure_by_fold[2]  # `sure_below` away from the folds of the grid, and near them
     Hit* hits
     Py_ssize_t n_hits
 

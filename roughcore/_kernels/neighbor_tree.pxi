@@ -33,6 +33,7 @@ cdef struct Axis:
     double apart       # a difference from here up counts as 1
     uint32_t apart_on_grid  # the same as a twin, or 0 on a plain axis
     Kind kind
+    double middle      # of a folded grid
 
 
 cdef struct Class:
@@ -53,7 +54,7 @@ cdef struct Tree:
     double cells_per_unit
     uint32_t one              # a distance of 1 on the grid, as a twin
     bint is_folded
-    bint is_lossy             # far values share cells, so the grid proves no pair close
+    bint is_lossy             # some codes share a cell, so the grid proves no pair close
     bint is_nominal           # on all axes
     bint is_plain             # on all axes
     bint reaches_other_codes
@@ -80,17 +81,14 @@ cdef inline void put_on_grid(
     const Tree* tree, Py_ssize_t a, const double* values, Py_ssize_t n, uint16_t* cells
 ) noexcept nogil:
     cdef double cell, low = tree.axes[a].low, cells_per_unit = tree.cells_per_unit
-    cdef int64_t far, last
     cdef Py_ssize_t i
     if tree.axes[a].kind == NOMINAL:  # codes beyond the grid share its cells evenly
         for i in range(n):
             cells[i] = <uint32_t><int32_t>values[i] & TOP_CELL
         return
     if tree.is_folded:
-        last = TOP_CELL if tree.axes[a].kind == PLAIN else TOP_CELL // 2
         for i in range(n):
-            far = <int64_t>min((values[i] - low) * cells_per_unit, 2.0 ** 50)
-            cells[i] = TOP_CELL if far >> 50 else (~far if far & (last + 1) else far) & last
+            cells[i] = folded_cell(tree.axes + a, values[i], cells_per_unit)
         return
     for i in range(n):
         cell = (values[i] - low) * cells_per_unit

@@ -244,8 +244,11 @@ cdef void aim(const Search* search, Walker* walker, int probe, Py_ssize_t query)
     cdef const Tree* tree = search.tree
     cdef Py_ssize_t a, stage, position = search.positions[query]
     walker.queries[probe], walker.is_open[probe], walker.one[probe] = query, 0xffffffffu, tree.one
+    cdef bint is_near_fold = tree.is_folded and reaches_a_fold(tree, position, search.radii[0])
+    cdef Reach* reach
     for stage in range(search.n_stages):
-        walker.reaches[stage * PROBES + probe].n_hits = 0
+        reach = walker.reaches + stage * PROBES + probe
+        reach.n_hits, reach.sure_below = 0, reach.sure_by_fold[is_near_fold]
     for a in range(tree.width):
         walker.cells[a * PROBES + probe] = twin(cell_at(tree, position, a))
     walker.labels[probe] = tree.labels[position]

@@ -92,7 +92,7 @@ cdef class PointTree:
         tree.reaches_other_codes = radius > 1 and metric != CHEBYSHEV
         for a, column in enumerate(axes):
             axis = &tree.axes[a]
-            axis[0] = Axis(&values[column, 0], lows[column], spans[column], 0, 0, PLAIN)
+            axis[0] = Axis(&values[column, 0], lows[column], spans[column], 0, 0, PLAIN, 0)
             axis.kind = <Kind>kinds[column]
             axis.apart = apart_from(axis.kind)
             tree.is_nominal &= axis.kind == NOMINAL
@@ -120,7 +120,6 @@ cdef class PointTree:
         zoom = zoom_for(tree, 0 if for_nearest else radius)
         tree.cells_per_unit *= zoom
         tree.is_folded = zoom > 1
-        tree.is_lossy |= tree.is_folded
         tree.one = twin(<uint32_t>min(tree.cells_per_unit, <double>TOP_CELL))
 
         tree.bits, tree.top = lowest_bit(SHORTS), 0
