@@ -136,6 +136,25 @@ def test_rules_that_are_looked_up_vote_as_if_they_were_scanned():
         assert rules[:].explain(new).equals(told)
 
 
+def test_common_symbols_are_scanned_though_their_rules_are_weak():
+    rng = np.random.default_rng(0)
+    cells = rng.integers(0, 100, (2000, 30))
+    rules = induce(rc.DecisionTable(cells, rng.integers(0, 2, len(cells)), nominal="all"))
+    assert not len(rules._model._arranged.rules_of_rare)
+
+
+@pytest.mark.kernel
+def test_shares_do_not_depend_on_the_other_rows_or_on_threads():
+    """Each row gets votes for many classes, in words that are full and in words that are not."""
+    rng = np.random.default_rng(0)
+    cells = rng.integers(0, 3, (5000, 4))
+    rules = induce(rc.DecisionTable(cells, rng.integers(0, 70, len(cells))))
+    new = np.vstack([cells[:1].repeat(200, axis=0), cells])
+    shares = rules.predict_proba(new, n_threads=1)
+    assert np.array_equal(rules.predict_proba(new[::-1], n_threads=5)[::-1], shares)
+    assert np.array_equal(rules.predict_proba(new[:1])[0], shares[0])
+
+
 @pytest.mark.kernel
 def test_rows_that_fail_up_to_four_conditions():
     cells = np.vstack([np.zeros(6), np.eye(6)])

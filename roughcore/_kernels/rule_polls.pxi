@@ -36,8 +36,9 @@ def vote(
         inputs, matrix.n_columns, <const Test*>address_of(ballot.tests),
         <const Py_ssize_t*>address_of(ballot.starts), <const int32_t*>address_of(ballot.labels),
         <const double*>address_of(ballot.weights), <const int32_t*>address_of(ballot.scanned),
-        <const Scan*>address_of(ballot.scans), <const int32_t*>address_of(ballot.bounds),
-        len(ballot.scans),
+        <const Scan*>address_of(ballot.scans), len(ballot.scans),
+        <const int32_t*>address_of(ballot.terms_of), <const int32_t*>address_of(ballot.bounds),
+        len(ballot.bounds),
         Lists(
             <const int32_t*>address_of(ballot.rules_of_rare),
             <const int32_t*>address_of(ballot.rare_starts),
@@ -47,16 +48,21 @@ def vote(
     )
     if shares is not None:
         election.shares = &shares[0, 0]
+    cdef Py_ssize_t n_class_words = election.n_classes * STRIP_WORDS
     cdef Py_ssize_t n_prefix_words = inputs[matrix.n_columns].first_prefix
-    cdef Py_ssize_t n_words = n_prefix_words + RULES_TOGETHER * STRIP_WORDS
+    cdef Py_ssize_t n_words = n_prefix_words + (election.n_terms + RULES_TOGETHER) * STRIP_WORDS
+    n_words += n_class_words
     cdef uint64_t* words = <uint64_t*>allocate(memory, 2, 8 * n_threads * n_words)
-    cdef double[:, ::1] votes = np.zeros((n_threads, (election.n_classes + 1) * STRIP))
-    cdef int64_t[:, ::1] touched = np.empty((n_threads, election.n_classes * STRIP + 1), np.int64)
+    cdef double[:, ::1] votes = np.zeros((n_threads, election.n_classes * STRIP + 8))
+    cdef int64_t[:, ::1] touched = np.empty((n_threads, election.n_classes * STRIP), np.int64)
     for t in range(n_threads):
-        own[t] = Voter(
-            &words[t * n_words], &words[t * n_words + n_prefix_words], &votes[t, <int>STRIP],
-            &votes[t, 0], &touched[t, 0], 0, NULL, 0, NULL,
-        )
+        own[t].prefixes = words + t * n_words
+        own[t].terms = own[t].prefixes + n_prefix_words
+        own[t].matched = own[t].terms + election.n_terms * STRIP_WORDS
+        own[t].voted = own[t].matched + RULES_TOGETHER * STRIP_WORDS
+        own[t].touched = &touched[t, 0]
+        own[t].votes, own[t].voters = <double*>((<size_t>&votes[t, 0] + 63) // 64 * 64), NULL
+        memset(own[t].voted, 0, 8 * n_class_words)
         if list_voters:
             own[t].voters = &voters.items[t]
     for chunk in prange(n_chunks, nogil=True, num_threads=n_threads, schedule="dynamic"):

@@ -1,4 +1,4 @@
-# Prediction: a rule is tried on 512 rows at once, at two loads for each of its conditions, or if it
+# Prediction: a rule is tried on 512 rows at once, at one load for each of its conditions, or if it
 # has a rare symbol only on the rows that have that. `rules/ballot.py` tells which are which.
 #
 # Rows that no rule matches are gathered into new strips and tried again, with one condition allowed
@@ -8,6 +8,7 @@ cdef enum:
     CHUNK = 8192
     RULES_TOGETHER = 256          # as in ballot.py
     THREADED_VOTES = 2048
+    DENSE_VOTES = 24              # in a word, times the lanes: from here on vectors are quicker
 
 
 cdef struct Test:
@@ -18,7 +19,7 @@ cdef struct Test:
 
 cdef struct Scan:
     int32_t place                 # among the scanned rules, in the order in which they vote
-    int32_t first                 # of its tests in `bounds`
+    int32_t first                 # of its tests in `terms_of`
     int32_t n_tests
     int32_t n_given_up            # further tests, which are taken to fail
 
@@ -40,8 +41,10 @@ cdef struct Election:
     const double* weights
     const int32_t* scanned        # the rules that are tried on all rows
     const Scan* scans
-    const int32_t* bounds         # for each of their tests, where its two prefixes are
     Py_ssize_t n_scanned
+    const int32_t* terms_of       # for each of their tests, where its rows are in `terms`
+    const int32_t* bounds         # for each term, or distinct test, where its two prefixes are
+    Py_ssize_t n_terms
     Lists rules_of_rare
     const double* prior
     Py_ssize_t n_classes
@@ -54,11 +57,11 @@ cdef struct Election:
 
 cdef struct Voter:
     uint64_t* prefixes
+    uint64_t* terms
     uint64_t* matched             # a strip for each of RULES_TOGETHER
     double* votes                 # for each class and row of the strip; zero between strips
-    double* totals                # for each row; likewise
-    int64_t* touched              # the places in `votes` that are not zero
-    Py_ssize_t n_touched
+    uint64_t* voted               # a bit for each of those that is not zero
+    int64_t* touched              # their places
     const int32_t* rows
     Py_ssize_t n_rows
     Buffer* voters                # pairs of row and rule, or NULL
@@ -82,14 +85,28 @@ cdef void read_strip(Input source, const Voter* voter, bint is_gathered) noexcep
     fill_prefixes(Column(&slots[0], 4, n_common + 1, n_common + 1), 0, NULL, n, prefixes)
 
 
+cdef void fill_terms(const Election* election, const Voter* voter) noexcept nogil:
+    cdef const int32_t* bounds = election.bounds
+    cdef const uint64_t* prefixes = voter.prefixes
+    cdef uint64_t* terms = voter.terms
+    cdef Py_ssize_t t, part, w
+    for t in range(election.n_terms):
+        for part in range(STRIP_WORDS // LANES):
+            w = part * LANES
+            store(
+                terms + t * STRIP_WORDS + w,
+                load(prefixes + bounds[2 * t] + w) ^ load(prefixes + bounds[2 * t + 1] + w),
+            )
+
+
 cdef inline lanes_t meeting(
-    const uint64_t* prefixes, const int32_t* bounds, Py_ssize_t n_tests, int n_failed
+    const uint64_t* terms, const int32_t* tests, Py_ssize_t n_tests, int n_failed
 ) noexcept nogil:
     """The rows that fail at most so many, up to 3, of these tests."""
     cdef lanes_t met, none = splat(UINT64_MAX), one = none, two = none, three = none
     cdef Py_ssize_t c
     for c in range(n_tests):
-        met = load(prefixes + bounds[2 * c]) ^ load(prefixes + bounds[2 * c + 1])
+        met = load(terms + tests[c])
         if n_failed:
             three = three & met | two
             two = two & met | one
@@ -98,36 +115,43 @@ cdef inline lanes_t meeting(
     return none if n_failed == 0 else one if n_failed == 1 else two if n_failed == 2 else three
 
 
-cdef inline void cast_votes(
-    const Election* election, Voter* voter, Py_ssize_t rule, Py_ssize_t first, uint64_t word
-) noexcept nogil:
-    """For the rows of the strip that the word has, counted from `first`."""
-    cdef Py_ssize_t i, place, offset = election.labels[rule] * <Py_ssize_t>STRIP
-    cdef double weight = election.weights[rule], before
-    cdef int32_t* pair
-    while word:
-        i = first + lowest_bit(word)
+cdef void list_voter(const Voter* voter, int32_t rule, Py_ssize_t w, uint64_t word) noexcept nogil:
+    cdef int32_t* pair = <int32_t*>append(voter.voters, 8 * popcount(word))
+    while word and pair != NULL:
+        pair[0], pair[1] = voter.rows[64 * w + lowest_bit(word)], rule
+        pair += 2
         word &= word - 1
-        place = voter.touched[voter.n_touched] = offset + i
-        before = voter.votes[place]
-        voter.n_touched += not before > 0
-        voter.votes[place] = before + weight
-        voter.totals[i] += weight
-        if voter.voters != NULL:
-            pair = <int32_t*>append(voter.voters, 8)
-            if pair != NULL:
-                pair[0], pair[1] = voter.rows[i], rule
+
+
+cdef inline void cast_votes(
+    const Election* election, const Voter* voter, Py_ssize_t rule, Py_ssize_t w, uint64_t word
+) noexcept nogil:
+    """For the rows that word w of the strip has."""
+    cdef Py_ssize_t place = election.labels[rule] * <Py_ssize_t>STRIP_WORDS + w
+    cdef double* votes = voter.votes + 64 * place
+    cdef double weight = election.weights[rule]
+    cdef uint64_t i
+    voter.voted[place] |= word
+    if voter.voters != NULL:
+        list_voter(voter, rule, w, word)
+    if <int>LANES > 1 and popcount(word) * LANES >= DENSE_VOTES:
+        for i in range(64):
+            votes[i] += weight if word >> i & 1 else 0.0
+        return
+    while word:
+        votes[lowest_bit(word)] += weight
+        word &= word - 1
 
 
 cdef inline void scan_rules(
-    const Election* election, Voter* voter, Py_ssize_t start, Py_ssize_t stop, int n_failed
+    const Election* election, const Voter* voter, Py_ssize_t start, Py_ssize_t stop, int n_failed
 ) noexcept nogil:
     """Tries the rules by length, so that every branch is foreseen, and then lets them vote."""
     cdef uint8_t live[RULES_TOGETHER]  # a bit for each word that has a match
     cdef uint64_t present[STRIP_WORDS]
     cdef uint64_t* words = voter.matched
     cdef Py_ssize_t s, part, w, place, n_parts = (voter.n_rows + 64 * LANES - 1) // (64 * LANES)
-    cdef const int32_t* bounds = election.bounds
+    cdef const int32_t* terms_of = election.terms_of
     cdef int n_allowed
     cdef lanes_t met
     cdef uint64_t found = 0
@@ -143,7 +167,7 @@ cdef inline void scan_rules(
         for part in range(1 if <int>LANES == STRIP_WORDS else n_parts):
             w = part * LANES
             met = load(present + w) & meeting(
-                voter.prefixes + w, bounds + 2 * scan.first, scan.n_tests,
+                voter.terms + w, terms_of + scan.first, scan.n_tests,
                 n_allowed if n_failed else 0,
             )
             store(words + place * STRIP_WORDS + w, met)
@@ -153,9 +177,7 @@ cdef inline void scan_rules(
         while found:
             w = 64 * s + lowest_bit(found)
             found &= found - 1
-            cast_votes(
-                election, voter, election.scanned[start + (w >> 3)], 64 * (w & 7), words[w]
-            )
+            cast_votes(election, voter, election.scanned[start + (w >> 3)], w & 7, words[w])
 
 
 cdef inline bint votes_by_symbol(
@@ -174,7 +196,7 @@ cdef inline bint votes_by_symbol(
 
 
 cdef void poll_rare(
-    const Election* election, Voter* voter, Py_ssize_t a, int n_failed
+    const Election* election, const Voter* voter, Py_ssize_t a, int n_failed
 ) noexcept nogil:
     cdef const Input* source = &election.inputs[a]
     cdef Lists lists = election.rules_of_rare
@@ -185,10 +207,30 @@ cdef void poll_rare(
             symbol += source.first_rare
             for j in range(lists.starts[symbol], lists.starts[symbol + 1]):
                 if votes_by_symbol(election, lists.rows[j], voter.rows[i], a, n_failed):
-                    cast_votes(election, voter, lists.rows[j], i, 1)
+                    cast_votes(election, voter, lists.rows[j], i >> 6, bit_of(i))
 
 
-cdef void declare(const Election* election, Voter* voter, Py_ssize_t* winners) noexcept nogil:
+cdef Py_ssize_t list_votes(const Election* election, const Voter* voter) noexcept nogil:
+    """Moves `voted` to `touched`, and counts it. It goes by class, whatever the strip holds."""
+    cdef int64_t* touched = voter.touched
+    cdef uint64_t* voted = voter.voted
+    cdef Py_ssize_t k, w, n = 0
+    cdef uint64_t word
+    for k in range(election.n_classes):
+        if is_empty(voted + k * STRIP_WORDS, STRIP_WORDS):
+            continue
+        for w in range(k * STRIP_WORDS, (k + 1) * STRIP_WORDS):
+            word, voted[w] = voted[w], 0
+            while word:
+                touched[n] = 64 * w + lowest_bit(word)
+                n += 1
+                word &= word - 1
+    return n
+
+
+cdef void declare(
+    const Election* election, const Voter* voter, Py_ssize_t* winners, double* totals
+) noexcept nogil:
     """The winner is read from the very shares that are reported, so that they always agree.
 
     Of the classes without a vote, only the largest can win.
@@ -196,13 +238,18 @@ cdef void declare(const Election* election, Voter* voter, Py_ssize_t* winners) n
     cdef double extras[STRIP]
     cdef double scales[STRIP]
     cdef double best[STRIP]
-    cdef Py_ssize_t i, j, k, n_classes = election.n_classes
+    cdef Py_ssize_t i, j, k, n_classes = election.n_classes, n_touched = list_votes(election, voter)
+    cdef const int64_t* touched = voter.touched
     cdef const double* prior = election.prior
     cdef double share, total, largest = prior[election.largest_class]
+    cdef double* votes = voter.votes
     cdef double* shares
     cdef bint wins
+    memset(totals, 0, 8 * voter.n_rows)
+    for j in range(n_touched):
+        totals[<size_t>touched[j] % STRIP] += votes[touched[j]]
     for i in range(voter.n_rows):
-        total = voter.totals[i]
+        total = totals[i]
         extras[i] = total if (0 < total) & (total < 1) else 1  # it never outvotes a weak rule
         scales[i] = 1 / (total + extras[i])
         best[i], winners[i] = extras[i] * largest * scales[i], election.largest_class
@@ -210,10 +257,9 @@ cdef void declare(const Election* election, Voter* voter, Py_ssize_t* winners) n
         shares = election.shares + voter.rows[i] * n_classes
         for k in range(n_classes):
             shares[k] = extras[i] * prior[k] * scales[i]
-    for j in range(voter.n_touched):
-        k, i = <size_t>voter.touched[j] // STRIP, <size_t>voter.touched[j] % STRIP
-        share = (voter.votes[voter.touched[j]] + extras[i] * prior[k]) * scales[i]
-        voter.votes[voter.touched[j]] = 0
+    for j in range(n_touched):
+        k, i = <size_t>touched[j] // STRIP, <size_t>touched[j] % STRIP
+        share, votes[touched[j]] = (votes[touched[j]] + extras[i] * prior[k]) * scales[i], 0
         wins = (share > best[i]) | ((share == best[i]) & (k < winners[i]))
         winners[i] += (k - winners[i]) * wins
         best[i] = share if share > best[i] else best[i]
@@ -221,11 +267,12 @@ cdef void declare(const Election* election, Voter* voter, Py_ssize_t* winners) n
             election.shares[voter.rows[i] * n_classes + k] = share
 
 
-cdef void poll_strip(const Election* election, Voter* shared, int n_failed) noexcept nogil:
+cdef void poll_strip(const Election* election, const Voter* shared, int n_failed) noexcept nogil:
     cdef Voter voter = shared[0]  # a copy can stay in registers
     cdef Py_ssize_t a, start = 0, stop, n_scanned = election.n_scanned
     for a in range(election.n_inputs):
         read_strip(election.inputs[a], shared, n_failed > 0)
+    fill_terms(election, shared)
     while start < n_scanned:
         stop = min(start + RULES_TOGETHER, n_scanned)
         if n_failed:
@@ -233,7 +280,6 @@ cdef void poll_strip(const Election* election, Voter* shared, int n_failed) noex
         else:
             scan_rules(election, &voter, start, stop, 0)
         start = stop
-    shared[0] = voter
     for a in range(election.n_inputs):
         if election.inputs[a].first_rare < election.inputs[a + 1].first_rare:
             poll_rare(election, shared, a, n_failed)
@@ -244,6 +290,7 @@ cdef void poll_chunk(
 ) noexcept nogil:
     cdef int32_t rows[CHUNK]
     cdef Py_ssize_t winners[STRIP]
+    cdef double totals[STRIP]
     cdef Py_ssize_t i, strip, n_left
     cdef int n_failed
     cdef bint has_votes
@@ -253,11 +300,10 @@ cdef void poll_chunk(
         n_left = 0
         for strip in range((n + STRIP - 1) // STRIP):
             voter.rows, voter.n_rows = rows + strip * STRIP, min(n - strip * STRIP, STRIP)
-            voter.n_touched = 0
             poll_strip(election, &voter, n_failed)
-            declare(election, &voter, winners)
+            declare(election, &voter, winners, totals)
             for i in range(voter.n_rows):
-                has_votes, voter.totals[i] = voter.totals[i] > 0, 0
+                has_votes = totals[i] > 0
                 election.winners[voter.rows[i]] = winners[i]
                 election.n_failed[voter.rows[i]] = (n_failed + 1) * has_votes - 1
                 rows[n_left] = voter.rows[i]

@@ -5,6 +5,8 @@ A row without any of its rare symbols can still be near it, and is then as near 
 differ only in such symbols. So those of a class get one scanned *stand-in*, with all their votes.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from roughcore._common.types import Array, Mask
@@ -15,7 +17,7 @@ MOST_FAILED = 3
 FEW_SLOTS = 64
 RARE_SHARE = 1 / 1024
 """Of the training rows. Below it, looking a symbol's rules up is quicker than scanning them."""
-PREFIX_WORDS = 8
+STRIP_WORDS = 8
 RULES_TOGETHER = 256
 """The kernel tries so many before they vote, and takes them by length."""
 
@@ -58,7 +60,11 @@ class Ballot:
         firsts = self.tests[order, 0].searchsorted(np.arange(len(domains) + 1))
         for j in many:
             own = order[firsts[j] : firsts[j + 1]]
-            is_rare = np.bincount(self.tests[own, 1], shares[own], n_slots[j]) < RARE_SHARE
+            known = np.bincount(self.tests[own, 1], shares[own], n_slots[j])
+            # The rows that no rule with a symbol accounts for are taken to be spread evenly.
+            is_rare = known + max(1 - known.sum(), 0) / n_slots[j] < RARE_SHARE
+            if not is_rare.any():
+                continue
             numbers = np.empty(n_slots[j], np.int32)
             numbers[is_rare.argsort(kind="stable")] = np.arange(n_slots[j])
             self.tests[own, 1:] = numbers[self.tests[own, 1:]]
@@ -85,15 +91,18 @@ class Ballot:
         lengths = lengths[models]
         scans = [places, starts_of(lengths)[:-1], lengths, n_rare[models]]
         self.scans = np.column_stack(scans).astype(np.int32)
-        bounds = bounds[spans(firsts[models], lengths)]
-        self.bounds = np.ascontiguousarray(bounds * PREFIX_WORDS, np.int32)
+        low, high = bounds[spans(firsts[models], lengths)].T * STRIP_WORDS
+        terms, terms_of = np.unique(low << 32 | high, return_inverse=True)
+        self.terms_of = (terms_of * STRIP_WORDS).astype(np.int32)
+        self.bounds = terms.view(np.int32).reshape(-1, 2)
+        """The two prefixes, in either order, of each distinct test that is scanned."""
 
-    @property
+    @cached_property
     def steps(self) -> int:
         """About what a row costs."""
         most_looked_up = int(np.diff(self.rare_starts).max(initial=0))
         n_prefixes = int(self.places[-1, 1])
-        return (len(self.bounds) + n_prefixes) // 16 + len(self.places) + 16 * most_looked_up
+        return (len(self.terms_of) + n_prefixes) // 16 + len(self.places) + 16 * most_looked_up
 
     def without_stand_ins(self, voters: Array) -> Array:
         """Pairs of row and rule."""
