@@ -16,10 +16,10 @@ from roughcore._common.types import Array, Name
 from roughcore._kernels.rules import vote
 from roughcore.classical.runs import spans, starts_of
 from roughcore.rules.ballot import MOST_FAILED, Ballot
-from roughcore.rules.domains import Domain, slot_matrix
+from roughcore.rules.domains import Domain
+from roughcore.rules.reader import Reader
 from roughcore.rules.rule import Condition, conclusion, premise, sentence
 from roughcore.table.cuts import Cuts
-from roughcore.table.matching import NewRows
 
 METHODS = ("lem2", "reduct")
 KINDS = ("possible", "certain")
@@ -65,6 +65,10 @@ class Model:
     def _arranged(self) -> Ballot:
         return Ballot(self.domains, self.conditions, self.rules, self.class_sizes)
 
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.domains, self.table_attributes)
+
     def each_rule(
         self, join: Callable[[list[Part]], Whole], make: Callable[[Condition], Part]
     ) -> list[Whole]:
@@ -108,15 +112,14 @@ class Model:
         most_failed: int = MOST_FAILED,
     ) -> Votes:
         n_threads = resolve_threads(n_threads)
-        names = [domain.name for domain in self.domains]
-        new = NewRows(rows, names, [self.table_attributes], "the rules", n_threads)
+        new = self._reader.rows(rows, n_threads)
         n_rows, n_classes, shares = new.n_rows, len(self.classes), None
         if with_shares:
             what = f"the probabilities of {n_classes:,} classes for {n_rows:,} rows"
             check_fits(8 * n_rows * n_classes, what, "pass fewer rows at a time")
             shares = np.empty((n_rows, n_classes))
         ballot = self._arranged
-        given = ballot, slot_matrix(self.domains, new, n_threads), most_failed
+        given = ballot, self._reader.slots(new, n_threads), most_failed
         winners, n_failed = np.empty(n_rows, np.intp), np.empty(n_rows, np.int8)
         results, voters = (winners, n_failed, shares), [np.empty((0, 2), np.int32)]
         with reporting(progress) as report:

@@ -34,7 +34,7 @@ def find_by_name(
     """
     if given == wanted:
         return list(range(len(given)))
-    positions = dict(zip(given, range(len(given)), strict=True))
+    positions = numbered(given)
     if absent := [name for name in wanted if name not in positions]:
         spare = {str(name).casefold(): name for name in positions.keys() - {*wanted, *known}}
         close = difflib.get_close_matches(str(absent[0]).casefold(), spare, 1, 0.8)
@@ -61,7 +61,8 @@ class NewRows:
     """The wanted columns of a table, of anything that one is built from, or of a single row.
 
     Columns without names take those of the first of `layouts` that has as many. `model` is for
-    messages, such as "the rules".
+    messages, such as "the rules". `places`, where the wanted are in the first layout, spares the
+    search for them.
     """
 
     def __init__(
@@ -71,12 +72,19 @@ class NewRows:
         layouts: Sequence[list[Name]],
         model: str,
         n_threads: int = 1,
+        places: list[int] | None = None,
     ) -> None:
         self._table: DecisionTable | None = None
-        why = f"{model} use"
+
+        def find(names: list[Name]) -> tuple[list[Name], list[int]]:
+            if places is not None and (names is layouts[0] or names == layouts[0]):
+                return names, places
+            names = make_unique(names)[0]
+            return names, find_by_name(wanted, names, f"{model} use", layouts[0])
+
         if isinstance(rows, DecisionTable):
             self._table, self.n_rows, self.index = rows, rows.n_rows, rows._parts.row_names
-            self._positions = find_by_name(wanted, rows.attributes, why, layouts[0])
+            self._positions = find(rows.attributes)[1]
             return
 
         rows = _as_rows(rows)
@@ -84,14 +92,13 @@ class NewRows:
         if isinstance(rows, np.ndarray) and rows.ndim == 2:
             given = _names_by_count(rows.shape[1], layouts, model)
         elif is_pandas(rows, "DataFrame") or is_polars(rows):
-            given = make_unique(rows.columns if is_polars(rows) else rows.columns.tolist())[0]
+            given = rows.columns if is_polars(rows) else rows.columns.tolist()
         else:
             source = table_source(rows)
             given, is_named = source.names, hasattr(rows, "columns") or source.index is not None
             if not is_named and given == [f"x{j}" for j in range(len(given))]:
                 given = _names_by_count(len(given), layouts, model)
-            given = make_unique(given)[0]
-        self._positions = find_by_name(wanted, given, why, layouts[0])
+        given, self._positions = find(given)
         if source is None and _is_worth_narrowing(rows, len(wanted)):
             source, given = _only(rows, self._positions, n_threads), list(wanted)
             self._positions = list(range(len(wanted)))
@@ -99,14 +106,14 @@ class NewRows:
         source.names, source.owned = given, True  # they are only read, so they need no copy
         self._source, self.n_rows, self.index = source, source.n_rows, source.index
 
-    def symbols(self, number: int) -> list[Any]:
-        """The distinct cells of a wanted column, or none if it is plain numbers."""
-        position = self._positions[number]
+    def symbols(self) -> dict[int, Array]:
+        """The distinct cells of those wanted columns that are not plain numbers."""
+        wanted = enumerate(self._positions)
         if self._table is not None:
-            column = self._table._columns[position]
-            return list(column.levels) if column.kind == "nominal" else []  # type: ignore[arg-type]
-        found = self._source.symbols.get(position)
-        return [] if found is None else list(found.levels)
+            columns = self._table._columns
+            return {i: columns[j].levels for i, j in wanted if columns[j].kind == "nominal"}  # type: ignore[misc]
+        symbols = self._source.symbols
+        return {i: symbols[j].levels for i, j in wanted if j in symbols} if symbols else {}
 
     def intervals(self, cuts: Mapping[int, Array], n_threads: int) -> dict[int, Array]:
         """The codes of these wanted columns under their cuts. Those of a table are left out."""
@@ -149,8 +156,8 @@ def _only(rows: Any, positions: list[int], n_threads: int) -> Source:
         return table_source(columns_at(rows, positions))
     source = Source([], len(rows), index=rows.index)
 
-    def add(numbered: tuple[int, Any]) -> None:
-        number, cells = numbered
+    def add(column: tuple[int, Any]) -> None:
+        number, cells = column
         if cells.dtype.name == "category":  # finding which categories are in use takes a pass
             categories = np.asarray(cells.array.categories)
             source.symbols[number] = Symbols(cells.array.codes, categories, categorical=True)
@@ -180,12 +187,23 @@ def cells_and_codes(column: Column) -> tuple[list[Any], Array]:
     return [None if math.isnan(cell) else cell for cell in distinct.tolist()], codes
 
 
-def match_levels(cells: list[Any], levels: list[Any], name: Name) -> Array:
-    """The level of each cell, or -1. A batch of "1" and "2" without "3+" is read as numbers."""
-    exact = dict(zip(levels, range(len(levels)), strict=True))
+def numbered(items: Sequence[Any]) -> dict[Any, int]:
+    return dict(zip(items, range(len(items)), strict=True))
+
+
+def match_levels(cells: list[Any], levels: list[Any] | dict[Any, int], name: Name) -> Array:
+    """The level of each cell, or -1. A batch of "1" and "2" without "3+" is read as numbers.
+
+    The levels may come `numbered`.
+    """
+    exact = levels if isinstance(levels, dict) else numbered(levels)
     found = np.fromiter(map(exact.get, cells, repeat(-1)), np.intp, len(cells))
-    if found.min(initial=0) >= 0 or {*map(type, cells), *map(type, levels)} <= {str, type(None)}:
+    if found.min(initial=0) >= 0:
         return found
+    types = {*map(type, cells), *map(type, levels)} - {type(None)}
+    if len({issubclass(kind, str) for kind in types}) < 2:  # only text can stand for a number
+        return found
+    levels = list(levels)
     parsed = dict[Any, list[int]]()
     for code, level in enumerate(levels):
         parsed.setdefault((_parsed(level), isinstance(level, str)), []).append(code)
