@@ -90,10 +90,13 @@ def test_bad_arguments_are_named(examples):
 
 
 @pytest.mark.kernel
-@pytest.mark.parametrize("n_symbols", [12_000, 60_000])
+@pytest.mark.parametrize("n_symbols", [12_000, 25_000, 60_000])
 def test_blocks_of_a_long_table_with_many_symbols(n_symbols):
-    """The keys are fewer than the rows, or more, which decides how they are first split."""
+    """The number of keys decides whether they get a table, or how they are first split."""
     cells = np.random.default_rng(0).integers(0, [n_symbols, 5], (50_000, 2))
-    table = rc.DecisionTable(cells, np.arange(len(cells)) % 2, nominal="all")
+    labels = np.append(np.arange(300), np.arange(len(cells) - 300) % 2 * 256)  # two bytes each
+    table = rc.DecisionTable(cells, pd.Categorical(labels), nominal="all")
     _, firsts, numbers = np.unique(cells @ [5, 1], return_index=True, return_inverse=True)
     assert np.array_equal(classical.blocks(table, n_threads=2), firsts.argsort().argsort()[numbers])
+    pure = pd.Series(labels).groupby(numbers).transform("nunique") == 1
+    assert_array_equal(classical.positive_region(table, n_threads=2), pure)

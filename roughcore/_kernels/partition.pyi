@@ -3,6 +3,9 @@ from collections.abc import Sequence
 from roughcore._common.types import Array
 from roughcore._kernels.codes import CodeMatrix
 
+def blocks_by_table(matrix: CodeMatrix, n_rows: int) -> Array | None: ...
+def pure_by_table(matrix: CodeMatrix, labels: CodeMatrix) -> Array | None: ...
+
 class Partition:
     n_rows: int
     n_blocks: int

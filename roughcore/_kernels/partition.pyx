@@ -19,6 +19,7 @@ import numpy as np
 
 include "refinement.pxi"
 include "covers.pxi"
+include "key_tables.pxi"
 
 
 cdef class Partition:

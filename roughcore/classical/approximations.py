@@ -22,7 +22,7 @@ def blocks(
     Blocks are numbered from 0 in order of first appearance.
     """
     symbolic = Symbolic(table, attributes, "value", n_threads)
-    return symbolic.blocks(symbolic.all)
+    return symbolic.blocks()
 
 
 def positive_region(

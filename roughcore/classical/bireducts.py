@@ -127,7 +127,7 @@ def is_bireduct(
             f"rows must be a boolean mask of {table.n_rows:,} rows; "
             f"got {held.dtype} values of shape {held.shape}"
         )
-    labels, blocks = symbolic.decisions.astype(np.int64), symbolic.blocks(symbolic.all)
+    labels, blocks = symbolic.decisions.astype(np.int64), symbolic.blocks()
     winners = np.full(table.n_rows, -1)
     winners[blocks[held]] = labels[held]
     if (winners[blocks] < 0).any() or not np.array_equal(held, winners[blocks] == labels):

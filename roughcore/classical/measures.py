@@ -35,7 +35,7 @@ class _Counts(NamedTuple):
 
 def _count(table: DecisionTable, attributes: Attributes, n_threads: int | None) -> _Counts:
     symbolic = Symbolic(table, attributes, "value", n_threads)
-    blocks = symbolic.blocks(symbolic.all)
+    blocks = symbolic.blocks()
     block_sizes = np.bincount(blocks).astype(float)
     mixed = symbolic.refine(whole_partition(symbolic.decisions), symbolic.all)
     starts = cell_starts(mixed)

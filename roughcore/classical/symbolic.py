@@ -10,7 +10,7 @@ from roughcore._common.threads import resolve_threads
 from roughcore._common.types import Array, Attributes, Mask
 from roughcore._common.wording import listed
 from roughcore._kernels.codes import CodeMatrix
-from roughcore._kernels.partition import Partition
+from roughcore._kernels.partition import Partition, blocks_by_table, pure_by_table
 from roughcore._kernels.tolerance import ToleranceWalk
 from roughcore.table.decision_table import DecisionTable, check_table, code_matrix, whole_partition
 
@@ -72,14 +72,12 @@ class Symbolic:
                 partition, n_pairs = finer, n_left
         return partition
 
-    def shared_blocks(self, rows: Array, attributes: Sequence[int]) -> Partition:
-        """The blocks that hold several of these rows, each in the order given."""
-        return self.refine(Partition.whole(rows, np.arange(len(rows))), attributes)
-
-    def blocks(self, attributes: Sequence[int]) -> Array:
+    def blocks(self) -> Array:
         """For each row, the number of its block, in order of first appearance."""
+        if (found := blocks_by_table(self.matrix, self.n_rows)) is not None:
+            return found
         first_rows = np.arange(self.n_rows)
-        shared = self.shared_blocks(first_rows, attributes)
+        shared = self.refine(Partition.whole(first_rows, first_rows), self.all)
         first_rows[shared.rows] = np.repeat(shared.rows[shared.starts[:-1]], np.diff(shared.starts))
         numbers: Array = np.cumsum(first_rows == np.arange(self.n_rows)) - 1
         return numbers[first_rows]
@@ -111,6 +109,8 @@ class Symbolic:
         """The rows that are indiscernible only from rows of their own label."""
         if self.tolerant:
             return self.walk(self.all, labels).count_others() == 0  # type: ignore[no-any-return]
+        if (found := pure_by_table(self.matrix, CodeMatrix([labels], [0], [0]))) is not None:
+            return found
         is_pure = np.ones(self.n_rows, dtype=bool)
         is_pure[self.refine(whole_partition(labels), self.all).rows] = False
         return is_pure
