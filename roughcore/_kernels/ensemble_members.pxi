@@ -85,12 +85,22 @@ cdef Py_ssize_t prune(
     if n == 1:
         return 1
     cdef Py_ssize_t half = n // 2, n_early, n_late
-    cdef State finer = refined(member, state, attributes, half, level)
-    n_late = prune(member, finer, attributes + half, n - half, goal, level + 1)
-    finer = refined(member, state, attributes + half, n_late, level)
-    n_early = prune(member, finer, attributes, half, goal, level + 1)
+    n_late = prune_beside(member, state, attributes, half, attributes + half, n - half, goal, level)
+    n_early = prune_beside(member, state, attributes + half, n_late, attributes, half, goal, level)
     memmove(attributes + n_early, attributes + half, n_late * sizeof(int32_t))
     return n_early + n_late
+
+
+cdef Py_ssize_t prune_beside(
+    Member* member, State state, const int32_t* others, Py_ssize_t n_others, int32_t* attributes,
+    Py_ssize_t n, double goal, int level,
+) noexcept nogil:
+    """As `prune`, but `state` lacks the others. A few blocks mostly show that one is needed."""
+    cdef State few = State(state.blocks, state.n_blocks // FEW_BLOCKS)
+    if n == 1 and goal == 0 and refined(member, few, others, n_others, level).n_blocks:
+        return 1
+    state = refined(member, state, others, n_others, level)
+    return prune(member, state, attributes, n, goal, level + 1)
 
 
 cdef void record_gains(Member* member, Py_ssize_t size) noexcept nogil:

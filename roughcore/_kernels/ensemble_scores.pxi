@@ -3,6 +3,7 @@
 cdef enum:
     THREADED_CELLS = 30000
     CELLS_BETWEEN_SIGNALS = 20000000
+    FEW_BLOCKS = 16       # one in so many
 
     WORKSPACE = 0
     ENTRIES = 1

@@ -89,17 +89,18 @@ cdef Py_ssize_t count_block(
                 tallies[code].log_peers += count * log2(<double>count)
         start = stop
 
+    cdef Totals sums = totals[0]
     for i in range(min(n_codes, last - first)):
         tally = &tallies[i if n_codes <= last - first else code_at(column, rows[first + i])]
         n_parts += tally.size != 0
         conflicts = tally.size * tally.size - tally.peers
-        if conflicts:
-            totals.conflicts += conflicts
-            if loss == GINI:
-                totals.loss += conflicts / <double>tally.size
-            elif loss == ENTROPY:
-                totals.loss += tally.size * log2(<double>tally.size) - tally.log_peers
-            else:
-                totals.loss += tally.size if loss == BOUNDARY else conflicts
+        sums.conflicts += conflicts
+        if loss == GINI:  # a branch on the conflicts would cost more than the division
+            sums.loss += conflicts / <double>(tally.size + (tally.size == 0))
+        elif conflicts and loss == ENTROPY:
+            sums.loss += tally.size * log2(<double>tally.size) - tally.log_peers
+        elif conflicts:
+            sums.loss += tally.size if loss == BOUNDARY else conflicts
         tally[0] = Tally(0, 0, 0, 0)
+    totals[0] = sums
     return n_parts

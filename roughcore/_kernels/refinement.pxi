@@ -94,10 +94,13 @@ cdef void split_chunk(
         for i in range(n):
             keys[i] = (keys[i] * (GOLDEN * GOLDEN)) >> (64 - COARSE_BITS)
 
-    block = 0
+    # The top bit marks where a block begins. Looking that up would make each row wait for the last.
+    cdef uint64_t top_bit = <uint64_t>1 << 63, offset = 0
+    for block in range(1, chunk.n_blocks):
+        keys[starts[block] - first] |= top_bit
     for i in range(n):
-        block += first + i == starts[block + 1]
-        slot = keys[i] = keys[i] + block * radix
+        offset += radix * (keys[i] >> 63)
+        slot = keys[i] = (keys[i] & ~top_bit) + offset
         if hashed:
             slot = ((slot ^ (slot >> 29)) * GOLDEN) >> (64 - hash_bits)
             while (groups[slot].size != 0) & (groups[slot].key != keys[i]):
