@@ -3,12 +3,14 @@
 import copy
 import csv
 import datetime
+import gc
 import json
 import math
 import pickle
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -318,3 +320,26 @@ def test_the_command_refuses_a_bad_output(examples, tmp_path, name, message):
     result = run(examples / "zoo.csv", "--output", tmp_path / name)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_collector_is_left_as_it_was(is_enabled):
+    rules = rc.RuleSet.from_json(VERSION_1)
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        assert len(list(rules)) == len(rules)
+        with pytest.raises(ValueError, match="damaged"):
+            rc.RuleSet.from_json('{"format": "roughcore.rules"}')
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()
+
+
+def test_unnamed_columns_are_found_again_for_a_smaller_set():
+    cells = np.random.default_rng(0).integers(0, 2, (200, 40))
+    rules = induce(rc.DecisionTable(cells, cells[:, 7] & cells[:, 30]))
+    assert rules.predict(cells).tolist() == (cells[:, 7] & cells[:, 30]).tolist()
+    last = rules[[rule.conditions == (Condition("x30", "=", 0),) for rule in rules]]
+    frame = pd.DataFrame(cells).add_prefix("x")
+    for rows in cells, frame, frame.iloc[:, ::-1], pl.from_pandas(frame):
+        assert last.fired(rows).toarray().ravel().tolist() == (cells[:, 30] == 0).tolist()

@@ -8,6 +8,7 @@ import numpy as np
 from roughcore._common.arguments import check_count
 from roughcore._common.types import Array
 from roughcore._common.wording import counted, visible
+from roughcore.rules.bulk import spelled
 
 if TYPE_CHECKING:
     from roughcore.rules.rule_set import RuleSet
@@ -19,12 +20,16 @@ def as_text(rules: "RuleSet", top: int | None) -> str:
     numbers = _strongest(rules, top)
     width = len(str(numbers.max(initial=0)))
     shown = rules[numbers]
-    columns = numbers, shown.support, shown.confidence, shown.coverage
     lines = [
-        f"  {number:>{width}}  {text}  (support {support:,}, "
-        f"confidence {confidence:.3g}, coverage {coverage:.3g})"
-        for text, number, support, confidence, coverage in zip(
-            shown._model.texts(), *(column.tolist() for column in columns), strict=True
+        f"  {str(number).rjust(width)}  {text}  (support {support}, "
+        f"confidence {confidence}, coverage {coverage})"
+        for number, text, support, confidence, coverage in zip(
+            numbers.tolist(),
+            shown._model.texts(),
+            spelled(shown.support, "{:,}".format),
+            spelled(shown.confidence, "{:.3g}".format),
+            spelled(shown.coverage, "{:.3g}".format),
+            strict=True,
         )
     ]
     return "\n".join([_title(rules), *lines, *(f"  {rest}" for rest in _rest(rules, numbers))])

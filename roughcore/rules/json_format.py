@@ -14,6 +14,7 @@ import numpy as np
 
 from roughcore._common.types import Array, Mask, Name
 from roughcore._common.wording import quoted
+from roughcore.rules.bulk import uncollected
 from roughcore.rules.domains import Domain
 from roughcore.rules.json_values import from_plain, to_plain
 from roughcore.rules.model import KINDS, METHODS, Model
@@ -73,6 +74,7 @@ def dumps(model: Model) -> str:
     return "{\n" + ",\n".join(fields) + "\n}\n"
 
 
+@uncollected()
 def load(source: str | os.PathLike[str]) -> Model:
     is_text = isinstance(source, str) and source.lstrip().startswith("{") and '"' in source
     content = str(source) if is_text else Path(source).expanduser().read_bytes()

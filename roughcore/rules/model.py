@@ -16,6 +16,7 @@ from roughcore._common.types import Array, Name
 from roughcore._kernels.rules import vote
 from roughcore.classical.runs import spans, starts_of
 from roughcore.rules.ballot import MOST_FAILED, Ballot
+from roughcore.rules.bulk import uncollected
 from roughcore.rules.domains import Domain
 from roughcore.rules.reader import Reader
 from roughcore.rules.rule import Condition, conclusion, premise, sentence
@@ -69,6 +70,7 @@ class Model:
     def _reader(self) -> Reader:
         return Reader(self.domains, self.table_attributes)
 
+    @uncollected()
     def each_rule(
         self, join: Callable[[list[Part]], Whole], make: Callable[[Condition], Part]
     ) -> list[Whole]:
@@ -79,7 +81,7 @@ class Model:
         _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
         triples = zip(*self.conditions[firsts].T.tolist(), strict=True)
         made = [make(self.domains[domain].condition(low, high)) for domain, low, high in triples]
-        parts = [made[number] for number in numbers.tolist()]
+        parts = np.fromiter(made, object, len(made)).take(numbers).tolist()
         return [join(parts[start:stop]) for start, stop in pairwise(self.starts.tolist())]
 
     def texts(self) -> list[str]:

@@ -13,6 +13,7 @@ from roughcore._common.types import Array, Name
 from roughcore._common.wording import visible
 from roughcore._common.writing import as_cell, replacing
 from roughcore.rules import display, json_format
+from roughcore.rules.bulk import spelled, uncollected
 from roughcore.rules.model import Model, Votes
 from roughcore.rules.rule import Rule, premise
 from roughcore.table.cuts import Cuts
@@ -79,17 +80,19 @@ class RuleSet:
     def __len__(self) -> int:
         return len(self._model.rules)
 
+    @uncollected()
     def __iter__(self) -> Iterator[Rule]:
         model = self._model
-        return map(
-            Rule,
+        fields = zip(
             model.each_rule(tuple, lambda condition: condition),
             repeat(model.decision),
             model.classes[model.rules[:, 0]].tolist(),
             self.support.tolist(),
             self.confidence.tolist(),
             self.coverage.tolist(),
+            strict=False,
         )
+        return iter(list(map(Rule._make, fields)))
 
     @overload
     def __getitem__(self, which: int | np.integer[Any]) -> Rule: ...
@@ -184,10 +187,11 @@ class RuleSet:
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write `to_frame`. Text that a spreadsheet would run gets a leading apostrophe."""
         frame = self.to_frame()
-        for name in ("if", "then"):
-            cells: list[Any] = frame[name].tolist()
-            cells = [as_cell(visible(cell)) if isinstance(cell, str) else cell for cell in cells]
-            frame[name] = cells
+        classes = frame["then"].tolist()
+        frame["if"] = list(map(as_cell, frame["if"].tolist()))
+        frame["then"] = [as_cell(visible(c)) if isinstance(c, str) else c for c in classes]
+        for name in ("confidence", "coverage"):
+            frame[name] = np.array(spelled(frame[name].to_numpy(), repr), object)
         with replacing(path) as stream:
             frame.to_csv(stream, lineterminator="\n")
 
