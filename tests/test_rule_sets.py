@@ -343,3 +343,17 @@ def test_unnamed_columns_are_found_again_for_a_smaller_set():
     frame = pd.DataFrame(cells).add_prefix("x")
     for rows in cells, frame, frame.iloc[:, ::-1], pl.from_pandas(frame):
         assert last.fired(rows).toarray().ravel().tolist() == (cells[:, 30] == 0).tolist()
+
+
+def test_more_votes_than_memory_can_list_are_refused():
+    """Most rules test a rare symbol, and a row with a new one is near half of them."""
+    rng = np.random.default_rng(0)
+    cells = rng.integers(0, [3000, 2], (6000, 2))
+    rules = induce(rc.DecisionTable(cells, rng.integers(0, 2, len(cells)), nominal="all"))
+    new = np.full((50, 2), [-1, 0])
+    n_votes = sum(map(len, rules.explain(new)["rules"]))
+    small = {"ALWAYS_FITS": 0, "available_bytes": lambda: n_votes}
+    with mock.patch.multiple("roughcore._common.capacity", **small):
+        assert len(rules.predict(new)) == len(new)
+        with pytest.raises(ValueError, match=f"the {n_votes:,} votes of rules on 50 rows"):
+            rules.explain(new)

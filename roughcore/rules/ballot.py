@@ -104,6 +104,12 @@ class Ballot:
         n_prefixes = int(self.places[-1, 1])
         return (len(self.terms_of) + n_prefixes) // 16 + len(self.places) + 16 * most_looked_up
 
+    def count_voters(self, voters: Array) -> int:
+        """How many pairs `without_stand_ins` would give."""
+        number = voters[:, 1] - (len(self.starts) - 1)
+        groups = number[number >= 0]
+        return len(voters) + int((np.diff(self._member_starts) - 1)[groups].sum())
+
     def without_stand_ins(self, voters: Array) -> Array:
         """Pairs of row and rule."""
         if not len(self._members):

@@ -24,6 +24,8 @@ from roughcore.table.cuts import Cuts
 
 METHODS = ("lem2", "reduct")
 KINDS = ("possible", "certain")
+VOTER_BYTES = 48
+"""For a pair of row and rule, with its copies on the way to a sparse array."""
 
 Part = TypeVar("Part")
 Whole = TypeVar("Whole")
@@ -124,8 +126,14 @@ class Model:
         given = ballot, self._reader.slots(new, n_threads), most_failed
         winners, n_failed = np.empty(n_rows, np.intp), np.empty(n_rows, np.int8)
         results, voters = (winners, n_failed, shares), [np.empty((0, 2), np.int32)]
+        n_voters = 0
         with reporting(progress) as report:
             for start, stop in rounds(n_rows, ballot.steps + n_classes, report, "rows"):
                 pairs = vote(*given, start, stop, *results, with_voters, n_threads)
-                voters.append(ballot.without_stand_ins(pairs))
-        return Votes(winners, n_failed, shares, np.concatenate(voters), new.index)
+                if len(pairs):
+                    voters.append(pairs)
+                    n_voters += ballot.count_voters(pairs)
+                    what = f"listing the {n_voters:,} votes of rules on {stop:,} rows"
+                    check_fits(VOTER_BYTES * n_voters, what, "pass fewer rows at a time")
+        pairs = ballot.without_stand_ins(np.concatenate(voters)) if n_voters else voters[0]
+        return Votes(winners, n_failed, shares, pairs, new.index)

@@ -154,7 +154,10 @@ class RuleSet:
 
         votes = self._model.poll(rows, n_threads, progress, with_voters=True)
         voters = self._matrix(votes)
-        numbers = voters.indices.tolist()
+        indices: Array = voters.indices
+        if len(indices) > len(self):  # the lists share one int for each rule
+            indices = np.arange(len(self)).astype(object).take(indices)
+        numbers = indices.tolist()
         cells = {
             "prediction": self._model.classes.take(votes.winners),
             "match": pd.Categorical.from_codes(
