@@ -190,13 +190,16 @@ class RuleSet:
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write `to_frame`. Text that a spreadsheet would run gets a leading apostrophe."""
         frame = self.to_frame()
-        classes = frame["then"].tolist()
-        frame["if"] = list(map(as_cell, frame["if"].tolist()))
-        frame["then"] = [as_cell(visible(c)) if isinstance(c, str) else c for c in classes]
+        cells: dict[str, list[Any]] = {
+            "if": list(map(as_cell, frame["if"].tolist())),
+            "then": [
+                as_cell(visible(c)) if isinstance(c, str) else c for c in frame["then"].tolist()
+            ],
+        }
         for name in ("confidence", "coverage"):
-            frame[name] = np.array(spelled(frame[name].to_numpy(), repr), object)
+            cells[name] = spelled(frame[name].to_numpy(), repr)
         with replacing(path) as stream:
-            frame.to_csv(stream, lineterminator="\n")
+            frame.assign(**cells).to_csv(stream, lineterminator="\n")
 
     @overload
     def to_json(self, path: None = None) -> str: ...
