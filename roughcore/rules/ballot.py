@@ -35,20 +35,21 @@ class Ballot:
         self.orders: list[Array | None] = [None] * len(domains)
         """For a domain with rare symbols, new numbers for its slots, which put those last."""
         n_slots = np.array([*(domain.n_slots for domain in domains), 0], np.intp)
-        n_common = self._renumber(domains, n_slots, n_matched[owners] / class_sizes.sum())
+        n_common = self._renumber(domains, n_slots, (n_matched / class_sizes.sum())[owners])
         first_prefixes, first_rare = starts_of(n_common + 2), starts_of(n_slots - n_common)
         self.places = np.column_stack([n_common, first_prefixes[:-1], first_rare[:-1]])
         """For each domain and past the last: common slots, first prefix and first rare symbol."""
 
-        domain, low, high = self.tests.T
+        domain, low, high = self.tests.T.astype(np.intp, order="C")
         is_rare = low >= n_common[domain]
-        symbols = (first_rare[domain] + low - n_common[domain])[is_rare]
+        symbols = ((first_rare[:-1] - n_common)[domain] + low)[is_rare]
         self.rules_of_rare = owners[is_rare][symbols.argsort(kind="stable")].astype(np.int32)
         n_rules_of = np.bincount(symbols, minlength=first_rare[-1])
         self.rare_starts = starts_of(n_rules_of).astype(np.int32)
 
-        bounds = first_prefixes[domain] + [low, high + 1]
-        self._choose_scanned(labels, support * (support / n_matched), owners, is_rare, bounds.T)
+        first = first_prefixes[domain]
+        bounds = ((first + low).astype(np.int64) << 32 | (first + high + 1)) * STRIP_WORDS
+        self._choose_scanned(labels, support * (support / n_matched), owners, is_rare, bounds)
 
     def _renumber(self, domains: list[Domain], n_slots: Array, shares: Array) -> Array:
         """For each domain, how many slots come before its rare symbols."""
@@ -74,6 +75,7 @@ class Ballot:
     def _choose_scanned(
         self, labels: Array, weights: Array, owners: Array, is_rare: Mask, bounds: Array
     ) -> None:
+        """`bounds` has the places of each test's two prefixes in one word."""
         n_rules, bounds = len(labels), bounds[~is_rare]
         n_rare = np.bincount(owners[is_rare], minlength=n_rules)
         lengths = np.diff(self.starts) - n_rare
@@ -91,9 +93,9 @@ class Ballot:
         lengths = lengths[models]
         scans = [places, starts_of(lengths)[:-1], lengths, n_rare[models]]
         self.scans = np.column_stack(scans).astype(np.int32)
-        low, high = bounds[spans(firsts[models], lengths)].T * STRIP_WORDS
-        terms, terms_of = np.unique(low << 32 | high, return_inverse=True)
-        self.terms_of = (terms_of * STRIP_WORDS).astype(np.int32)
+        bounds = bounds[spans(firsts[models], lengths)]
+        terms = np.unique(bounds)
+        self.terms_of = (terms.searchsorted(bounds) * STRIP_WORDS).astype(np.int32)
         self.bounds = terms.view(np.int32).reshape(-1, 2)
         """The two prefixes, in either order, of each distinct test that is scanned."""
 
