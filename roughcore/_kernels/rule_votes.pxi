@@ -9,6 +9,7 @@ cdef enum:
     RULES_TOGETHER = 256          # as in ballot.py
     THREADED_VOTES = 2048
     DENSE_VOTES = 24              # in a word, times the lanes: from here on vectors are quicker
+    CROWDED = 128                 # the same, for weighing the votes
 
 
 cdef struct Test:
@@ -65,6 +66,15 @@ cdef struct Voter:
     const int32_t* rows
     Py_ssize_t n_rows
     Buffer* voters                # pairs of row and rule, or NULL
+
+
+cdef struct Count:
+    # For each row of the strip.
+    double totals[STRIP]
+    double extras[STRIP]          # the vote that is split as the classes were in training
+    double scales[STRIP]
+    double best[STRIP]
+    int64_t winners[STRIP]
 
 
 cdef inline uint32_t slot_at(const Input* source, Py_ssize_t row) noexcept nogil:
@@ -210,61 +220,95 @@ cdef void poll_rare(
                     cast_votes(election, voter, lists.rows[j], i >> 6, bit_of(i))
 
 
-cdef Py_ssize_t list_votes(const Election* election, const Voter* voter) noexcept nogil:
-    """Moves `voted` to `touched`, and counts it. It goes by class, whatever the strip holds."""
+cdef Py_ssize_t sum_votes(
+    const Election* election, const Voter* voter, double* totals
+) noexcept nogil:
+    """Moves all but the crowded words of `voted` to `touched`, and says how many that has.
+
+    Sums go by class, so that they do not depend on the strip's other rows.
+    """
     cdef int64_t* touched = voter.touched
     cdef uint64_t* voted = voter.voted
-    cdef Py_ssize_t k, w, n = 0
+    cdef const double* votes
+    cdef double* own
+    cdef Py_ssize_t i, k, w, n = 0
     cdef uint64_t word
+    memset(totals, 0, 8 * STRIP)
     for k in range(election.n_classes):
         if is_empty(voted + k * STRIP_WORDS, STRIP_WORDS):
             continue
         for w in range(k * STRIP_WORDS, (k + 1) * STRIP_WORDS):
-            word, voted[w] = voted[w], 0
+            word, votes, own = voted[w], voter.votes + 64 * w, totals + 64 * (w & 7)
+            if popcount(word) * LANES >= CROWDED:
+                for i in range(64):
+                    own[i] += votes[i]
+                continue
+            voted[w] = 0
             while word:
-                touched[n] = 64 * w + lowest_bit(word)
+                i = lowest_bit(word)
+                own[i] += votes[i]
+                touched[n] = 64 * w + i
                 n += 1
                 word &= word - 1
     return n
 
 
-cdef void declare(
-    const Election* election, const Voter* voter, Py_ssize_t* winners, double* totals
+cdef inline double weigh(
+    Count* count, Py_ssize_t i, Py_ssize_t k, double votes, double prior
 ) noexcept nogil:
+    """The share of class k in row i."""
+    cdef double share = (votes + count.extras[i] * prior) * count.scales[i], best = count.best[i]
+    cdef int64_t wins = (share > best) | ((share == best) & (k < count.winners[i]))
+    count.winners[i] += (k - count.winners[i]) & -wins
+    count.best[i] = share if share > best else best
+    return share
+
+
+cdef void weigh_crowded(
+    const Election* election, const Voter* voter, Count* count, Py_ssize_t k
+) noexcept nogil:
+    cdef double* votes = voter.votes + k * STRIP
+    cdef double prior = election.prior[k]
+    cdef Py_ssize_t i, w
+    for w in range(STRIP_WORDS):
+        if voter.voted[k * STRIP_WORDS + w]:
+            voter.voted[k * STRIP_WORDS + w] = 0
+            for i in range(64 * w, 64 * w + 64):
+                votes[i] = weigh(count, i, k, votes[i], prior)
+            for i in range(64 * w, min(64 * w + 64, voter.n_rows) if election.shares else 0):
+                election.shares[voter.rows[i] * election.n_classes + k] = votes[i]
+            memset(votes + 64 * w, 0, 8 * 64)
+
+
+cdef void declare(const Election* election, const Voter* voter, Count* count) noexcept nogil:
     """The winner is read from the very shares that are reported, so that they always agree.
 
     Of the classes without a vote, only the largest can win.
     """
-    cdef double extras[STRIP]
-    cdef double scales[STRIP]
-    cdef double best[STRIP]
-    cdef Py_ssize_t i, j, k, n_classes = election.n_classes, n_touched = list_votes(election, voter)
+    cdef Py_ssize_t i, j, k, n_classes = election.n_classes
+    cdef Py_ssize_t n_touched = sum_votes(election, voter, count.totals)
     cdef const int64_t* touched = voter.touched
     cdef const double* prior = election.prior
-    cdef double share, total, largest = prior[election.largest_class]
+    cdef double share, total, extra, largest = prior[election.largest_class]
     cdef double* votes = voter.votes
     cdef double* shares
-    cdef bint wins
-    memset(totals, 0, 8 * voter.n_rows)
-    for j in range(n_touched):
-        totals[<size_t>touched[j] % STRIP] += votes[touched[j]]
-    for i in range(voter.n_rows):
-        total = totals[i]
-        extras[i] = total if (0 < total) & (total < 1) else 1  # it never outvotes a weak rule
-        scales[i] = 1 / (total + extras[i])
-        best[i], winners[i] = extras[i] * largest * scales[i], election.largest_class
+    for i in range((voter.n_rows + 63) // 64 * 64):
+        total = count.totals[i]
+        extra = total if (0 < total) & (total < 1) else 1  # it never outvotes a weak rule
+        count.extras[i], count.scales[i] = extra, 1 / (total + extra)
+        count.best[i], count.winners[i] = extra * largest * count.scales[i], election.largest_class
     for i in range(voter.n_rows if election.shares != NULL else 0):
         shares = election.shares + voter.rows[i] * n_classes
         for k in range(n_classes):
-            shares[k] = extras[i] * prior[k] * scales[i]
+            shares[k] = count.extras[i] * prior[k] * count.scales[i]
     for j in range(n_touched):
         k, i = <size_t>touched[j] // STRIP, <size_t>touched[j] % STRIP
-        share, votes[touched[j]] = (votes[touched[j]] + extras[i] * prior[k]) * scales[i], 0
-        wins = (share > best[i]) | ((share == best[i]) & (k < winners[i]))
-        winners[i] += (k - winners[i]) * wins
-        best[i] = share if share > best[i] else best[i]
+        share, votes[touched[j]] = weigh(count, i, k, votes[touched[j]], prior[k]), 0
         if election.shares != NULL:
             election.shares[voter.rows[i] * n_classes + k] = share
+    for k in range(n_classes):
+        if not is_empty(voter.voted + k * STRIP_WORDS, STRIP_WORDS):
+            weigh_crowded(election, voter, count, k)
 
 
 cdef void poll_strip(const Election* election, const Voter* shared, int n_failed) noexcept nogil:
@@ -289,8 +333,7 @@ cdef void poll_chunk(
     const Election* election, Voter voter, Py_ssize_t start, Py_ssize_t n
 ) noexcept nogil:
     cdef int32_t rows[CHUNK]
-    cdef Py_ssize_t winners[STRIP]
-    cdef double totals[STRIP]
+    cdef Count count
     cdef Py_ssize_t i, strip, n_left
     cdef int n_failed
     cdef bint has_votes
@@ -301,10 +344,10 @@ cdef void poll_chunk(
         for strip in range((n + STRIP - 1) // STRIP):
             voter.rows, voter.n_rows = rows + strip * STRIP, min(n - strip * STRIP, STRIP)
             poll_strip(election, &voter, n_failed)
-            declare(election, &voter, winners, totals)
+            declare(election, &voter, &count)
             for i in range(voter.n_rows):
-                has_votes = totals[i] > 0
-                election.winners[voter.rows[i]] = winners[i]
+                has_votes = count.totals[i] > 0
+                election.winners[voter.rows[i]] = count.winners[i]
                 election.n_failed[voter.rows[i]] = (n_failed + 1) * has_votes - 1
                 rows[n_left] = voter.rows[i]
                 n_left += not has_votes
