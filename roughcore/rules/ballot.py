@@ -5,6 +5,8 @@ A row without any of its rare symbols can still be near it, and is then as near 
 differ only in such symbols. So those of a class get one scanned *stand-in*, with all their votes.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from roughcore._common.types import Array, Mask
@@ -15,7 +17,7 @@ MOST_FAILED = 3
 FEW_SLOTS = 64
 RARE_SHARE = 1 / 1024
 """Of the training rows. Below it, looking a symbol's rules up is quicker than scanning them."""
-PREFIX_WORDS = 8
+STRIP_WORDS = 8
 RULES_TOGETHER = 256
 """The kernel tries so many before they vote, and takes them by length."""
 
@@ -33,20 +35,21 @@ class Ballot:
         self.orders: list[Array | None] = [None] * len(domains)
         """For a domain with rare symbols, new numbers for its slots, which put those last."""
         n_slots = np.array([*(domain.n_slots for domain in domains), 0], np.intp)
-        n_common = self._renumber(domains, n_slots, n_matched[owners] / class_sizes.sum())
+        n_common = self._renumber(domains, n_slots, (n_matched / class_sizes.sum())[owners])
         first_prefixes, first_rare = starts_of(n_common + 2), starts_of(n_slots - n_common)
         self.places = np.column_stack([n_common, first_prefixes[:-1], first_rare[:-1]])
         """For each domain and past the last: common slots, first prefix and first rare symbol."""
 
-        domain, low, high = self.tests.T
+        domain, low, high = self.tests.T.astype(np.intp, order="C")
         is_rare = low >= n_common[domain]
-        symbols = (first_rare[domain] + low - n_common[domain])[is_rare]
+        symbols = ((first_rare[:-1] - n_common)[domain] + low)[is_rare]
         self.rules_of_rare = owners[is_rare][symbols.argsort(kind="stable")].astype(np.int32)
         n_rules_of = np.bincount(symbols, minlength=first_rare[-1])
         self.rare_starts = starts_of(n_rules_of).astype(np.int32)
 
-        bounds = first_prefixes[domain] + [low, high + 1]
-        self._choose_scanned(labels, support * (support / n_matched), owners, is_rare, bounds.T)
+        first = first_prefixes[domain]
+        bounds = ((first + low).astype(np.int64) << 32 | (first + high + 1)) * STRIP_WORDS
+        self._choose_scanned(labels, support * (support / n_matched), owners, is_rare, bounds)
 
     def _renumber(self, domains: list[Domain], n_slots: Array, shares: Array) -> Array:
         """For each domain, how many slots come before its rare symbols."""
@@ -58,7 +61,11 @@ class Ballot:
         firsts = self.tests[order, 0].searchsorted(np.arange(len(domains) + 1))
         for j in many:
             own = order[firsts[j] : firsts[j + 1]]
-            is_rare = np.bincount(self.tests[own, 1], shares[own], n_slots[j]) < RARE_SHARE
+            known = np.bincount(self.tests[own, 1], shares[own], n_slots[j])
+            # The rows that no rule with a symbol accounts for are taken to be spread evenly.
+            is_rare = known + max(1 - known.sum(), 0) / n_slots[j] < RARE_SHARE
+            if not is_rare.any():
+                continue
             numbers = np.empty(n_slots[j], np.int32)
             numbers[is_rare.argsort(kind="stable")] = np.arange(n_slots[j])
             self.tests[own, 1:] = numbers[self.tests[own, 1:]]
@@ -68,6 +75,7 @@ class Ballot:
     def _choose_scanned(
         self, labels: Array, weights: Array, owners: Array, is_rare: Mask, bounds: Array
     ) -> None:
+        """`bounds` has the places of each test's two prefixes in one word."""
         n_rules, bounds = len(labels), bounds[~is_rare]
         n_rare = np.bincount(owners[is_rare], minlength=n_rules)
         lengths = np.diff(self.starts) - n_rare
@@ -86,14 +94,23 @@ class Ballot:
         scans = [places, starts_of(lengths)[:-1], lengths, n_rare[models]]
         self.scans = np.column_stack(scans).astype(np.int32)
         bounds = bounds[spans(firsts[models], lengths)]
-        self.bounds = np.ascontiguousarray(bounds * PREFIX_WORDS, np.int32)
+        terms = np.unique(bounds)
+        self.terms_of = (terms.searchsorted(bounds) * STRIP_WORDS).astype(np.int32)
+        self.bounds = terms.view(np.int32).reshape(-1, 2)
+        """The two prefixes, in either order, of each distinct test that is scanned."""
 
-    @property
+    @cached_property
     def steps(self) -> int:
         """About what a row costs."""
         most_looked_up = int(np.diff(self.rare_starts).max(initial=0))
         n_prefixes = int(self.places[-1, 1])
-        return (len(self.bounds) + n_prefixes) // 16 + len(self.places) + 16 * most_looked_up
+        return (len(self.terms_of) + n_prefixes) // 16 + len(self.places) + 16 * most_looked_up
+
+    def count_voters(self, voters: Array) -> int:
+        """How many pairs `without_stand_ins` would give."""
+        number = voters[:, 1] - (len(self.starts) - 1)
+        groups = number[number >= 0]
+        return len(voters) + int((np.diff(self._member_starts) - 1)[groups].sum())
 
     def without_stand_ins(self, voters: Array) -> Array:
         """Pairs of row and rule."""

@@ -16,13 +16,16 @@ from roughcore._common.types import Array, Name
 from roughcore._kernels.rules import vote
 from roughcore.classical.runs import spans, starts_of
 from roughcore.rules.ballot import MOST_FAILED, Ballot
-from roughcore.rules.domains import Domain, slot_matrix
+from roughcore.rules.bulk import uncollected
+from roughcore.rules.domains import Domain
+from roughcore.rules.reader import Reader
 from roughcore.rules.rule import Condition, conclusion, premise, sentence
 from roughcore.table.cuts import Cuts
-from roughcore.table.matching import NewRows
 
 METHODS = ("lem2", "reduct")
 KINDS = ("possible", "certain")
+VOTER_BYTES = 48
+"""For a pair of row and rule, with its copies on the way to a sparse array."""
 
 Part = TypeVar("Part")
 Whole = TypeVar("Whole")
@@ -65,6 +68,11 @@ class Model:
     def _arranged(self) -> Ballot:
         return Ballot(self.domains, self.conditions, self.rules, self.class_sizes)
 
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.domains, self.table_attributes)
+
+    @uncollected()
     def each_rule(
         self, join: Callable[[list[Part]], Whole], make: Callable[[Condition], Part]
     ) -> list[Whole]:
@@ -75,7 +83,7 @@ class Model:
         _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
         triples = zip(*self.conditions[firsts].T.tolist(), strict=True)
         made = [make(self.domains[domain].condition(low, high)) for domain, low, high in triples]
-        parts = [made[number] for number in numbers.tolist()]
+        parts = np.fromiter(made, object, len(made)).take(numbers).tolist()
         return [join(parts[start:stop]) for start, stop in pairwise(self.starts.tolist())]
 
     def texts(self) -> list[str]:
@@ -108,19 +116,24 @@ class Model:
         most_failed: int = MOST_FAILED,
     ) -> Votes:
         n_threads = resolve_threads(n_threads)
-        names = [domain.name for domain in self.domains]
-        new = NewRows(rows, names, [self.table_attributes], "the rules", n_threads)
+        new = self._reader.rows(rows, n_threads)
         n_rows, n_classes, shares = new.n_rows, len(self.classes), None
         if with_shares:
             what = f"the probabilities of {n_classes:,} classes for {n_rows:,} rows"
             check_fits(8 * n_rows * n_classes, what, "pass fewer rows at a time")
             shares = np.empty((n_rows, n_classes))
         ballot = self._arranged
-        given = ballot, slot_matrix(self.domains, new, n_threads), most_failed
+        given = ballot, self._reader.slots(new, n_threads), most_failed
         winners, n_failed = np.empty(n_rows, np.intp), np.empty(n_rows, np.int8)
         results, voters = (winners, n_failed, shares), [np.empty((0, 2), np.int32)]
+        n_voters = 0
         with reporting(progress) as report:
             for start, stop in rounds(n_rows, ballot.steps + n_classes, report, "rows"):
                 pairs = vote(*given, start, stop, *results, with_voters, n_threads)
-                voters.append(ballot.without_stand_ins(pairs))
-        return Votes(winners, n_failed, shares, np.concatenate(voters), new.index)
+                if len(pairs):
+                    voters.append(pairs)
+                    n_voters += ballot.count_voters(pairs)
+                    what = f"listing the {n_voters:,} votes of rules on {stop:,} rows"
+                    check_fits(VOTER_BYTES * n_voters, what, "pass fewer rows at a time")
+        pairs = ballot.without_stand_ins(np.concatenate(voters)) if n_voters else voters[0]
+        return Votes(winners, n_failed, shares, pairs, new.index)
