@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from roughcore import _kernels  # noqa: F401  (says how to build an unbuilt checkout)
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from roughcore import (

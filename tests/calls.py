@@ -123,6 +123,7 @@ CALLS = {
     "max_discernibility": (cut("max_discernibility"), TALL),
     "apply cuts": (lambda d: d.cuts.apply(d.numbers)._columns, None),
     "blocks": (lambda d: classical.blocks(d.symbols), None),
+    "few blocks": (lambda d: classical.positive_region(d.symbols, [0, 1]), None),
     "greedy": (lambda d: classical.greedy_reduct(d.symbols), None),
     "tolerance": (lambda d: classical.positive_region(d.gaps, missing="any"), TALL),
     "greedy with gaps": (lambda d: classical.greedy_reduct(d.gaps, missing="any"), TALL),

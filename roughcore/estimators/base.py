@@ -115,7 +115,8 @@ def _mismatch(fitted: list[Name], given: list[Name]) -> str:
 
 
 def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns")
+    """The type is asked first, since polars lists the names anew each time."""
+    return hasattr(type(X), "columns") or hasattr(X, "columns")
 
 
 def as_rows(X: Any) -> Any:

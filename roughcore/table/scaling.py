@@ -11,13 +11,18 @@ from roughcore.table.columns import Column
 
 LARGEST_NUMBER = 1e150
 """Sums of squares stay finite below this."""
+CELLS_AT_ONCE = 2**16
 
 
 def stack_numbers(columns: Sequence[Column], n_rows: int) -> Array:
     """Of shape (n_columns, n_rows): numbers with NaN for missing, or a nominal column's codes."""
-    values = np.empty((len(columns), n_rows))
-    for cells, column in zip(values, columns, strict=True):
-        cells[:] = column.data if column.kind == "nominal" else column.values()
+    values, step = np.empty((len(columns), n_rows)), CELLS_AT_ONCE // max(n_rows, 1) + 1
+    for start in range(0, len(columns), step):
+        part = slice(start, start + step)
+        cells = [
+            c.data if c.levels is None or c.kind == "nominal" else c.values() for c in columns[part]
+        ]
+        np.concatenate(cells, out=values[part].reshape(-1), casting="unsafe")
     return values
 
 
