@@ -2,6 +2,7 @@
 
 import inspect
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,22 +16,18 @@ from roughcore._kernels import runtime
 TESTS = Path(__file__).parent
 
 
-@pytest.mark.parametrize("variant", sorted({*_kernels.AVAILABLE_VARIANTS} - {_kernels.VARIANT}))
-def test_kernels_on_the_other_instruction_sets(python, variant):
-    where = "from roughcore._kernels import partition; print(partition.__file__)"
-    assert Path(python("-c", where, ROUGHCORE_SIMD=variant).stdout).parent.name == variant
-    result = python(
-        "-m",
-        "pytest",
-        TESTS,
-        "-qx",
-        "-m",
-        "kernel",
-        "-p",
-        "no:cacheprovider",
-        ROUGHCORE_SIMD=variant,
-    )
-    assert result.returncode == 0, result.stdout
+def test_kernels_on_the_other_instruction_sets(python):
+    def run(variant):
+        settings = {"ROUGHCORE_SIMD": variant, "OMP_WAIT_POLICY": "passive"}  # they share the cores
+        where = "from roughcore._kernels import partition; print(partition.__file__)"
+        assert Path(python("-c", where, **settings).stdout).parent.name == variant
+        return python("-m", "pytest", TESTS, "-qxm", "kernel", "-p", "no:cacheprovider", **settings)
+
+    if not (others := {*_kernels.AVAILABLE_VARIANTS} - {_kernels.VARIANT}):
+        pytest.skip("this processor runs only one instruction set")
+    with ThreadPoolExecutor() as pool:
+        for variant, result in zip(others, pool.map(run, others), strict=True):
+            assert result.returncode == 0, f"{variant}: {result.stdout}"
 
 
 def test_an_unknown_instruction_set_is_refused(python):
