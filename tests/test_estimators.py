@@ -216,7 +216,8 @@ def test_the_discretizer_passes_other_polars_columns_on(cells):
     model = Discretizer(attributes=["x"], ignore=["other"])
     assert model.fit_transform(X)[0, 1] == cells[0]
     passed = model.set_output(transform="polars").transform(X)["other"]
-    assert (passed.dtype, passed.to_list()) == (cells.dtype, cells.to_list())
+    assert passed.dtype.base_type() == cells.dtype.base_type()  # pandas 2 chooses the unit of time
+    assert passed.to_list() == cells.to_list()
 
 
 @pytest.mark.filterwarnings("ignore:Determining the column names")

@@ -171,7 +171,9 @@ class RuleSet:
         from scipy.sparse import csr_array
 
         cells = (np.ones(len(votes.voters), dtype=bool), tuple(votes.voters.T))
-        return csr_array(cells, shape=(len(votes.winners), len(self)))
+        matrix = csr_array(cells, shape=(len(votes.winners), len(self)))
+        matrix.sort_indices()  # SciPy 1.13.0 leaves them as they came
+        return matrix
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each rule: `if`, `then`, `length`, `support`, `confidence` and `coverage`."""
