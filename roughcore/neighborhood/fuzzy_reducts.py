@@ -16,6 +16,7 @@ from roughcore.neighborhood.geometry import Geometry
 from roughcore.neighborhood.granules import choose_radius
 from roughcore.neighborhood.separation import ThenBySeparation
 from roughcore.table import DecisionTable
+from roughcore.table.columns import encode_numbers
 
 AUTO_FACTOR = 2
 
@@ -31,8 +32,11 @@ PAIR_STEPS, TREE_STEPS = 60, 1500
 
 def _refined(blocks: Array, values: Array) -> Array:
     """The blocks, split by value. A search at radius 0 would visit every pair of equal rows."""
-    codes = np.unique(values, return_inverse=True)[1]
-    return np.unique(blocks * len(blocks) + codes, return_inverse=True)[1]
+    return _numbered(blocks * len(blocks) + _numbered(values))
+
+
+def _numbered(values: Array) -> Array:
+    return encode_numbers([""], values[None], "nominal")[0].data.astype(np.int64)
 
 
 class _Dependency:
