@@ -9,7 +9,7 @@ import warnings
 from typing import NamedTuple
 
 import pytest
-from conftest import best_time
+from conftest import best_time, duration
 from corners import (
     of_balls,
     of_classical,
@@ -88,11 +88,12 @@ def worst(name, found, reference=""):
     def cell(pick, figures):
         return "{:.1f}x, {}".format(*pick(figures)) if figures else ""
 
+    longest = max(found, key=lambda f: f.large)
     steepest = max(found, key=lambda f: f.large / f.small / f.job_growth)
     job = f" (job {steepest.job_growth:.0f}x)" * (steepest.job_growth > 10.5)
     cells = [
         name,
-        "{:.3g} ms, {}".format(*max((1e3 * f.large, f.kind) for f in found)),
+        f"{duration(longest.large)}, {longest.kind}",
         f"{steepest.large / steepest.small:.1f}x{job}, {steepest.kind}",
         cell(min, [(ratio, f"{peer}, {f.kind}") for f in found for ratio, peer in f.ratios]),
         cell(min, [(f.gain, f.kind) for f in found if f.gain]),

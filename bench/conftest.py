@@ -133,7 +133,7 @@ def find():
     return path_of
 
 
-def _duration(seconds):
+def duration(seconds):
     if seconds is None:
         return ""
     if seconds >= 100:
@@ -159,13 +159,13 @@ def pytest_terminal_summary(terminalreporter):
         missed = ratio and row.target and ratio < row.target
         cells = [
             row.work,
-            _duration(row.seconds),
+            duration(row.seconds),
             "" if row.megabytes is None else f"{row.megabytes:.0f}",
             row.peer,
-            _duration(row.peer_seconds),
+            duration(row.peer_seconds),
             _ratio(ratio) if ratio else "",
             _ratio(row.target) + ", missed" * bool(missed) if ratio and row.target else "",
-            _duration(row.reference_seconds),
+            duration(row.reference_seconds),
         ]
         write(f"| {' | '.join(cells)} |")
     for heading, rows in TABLES.items():
