@@ -10,15 +10,6 @@ cdef inline void* aligned(const void* address) noexcept nogil:
     return <void*>((<size_t>address + 63) // 64 * 64)
 
 
-cdef void* address_of(array) except? NULL:
-    """Of a contiguous array. A memoryview would cost several times as much."""
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
-    cdef void* address = view.buf
-    PyBuffer_Release(&view)
-    return address
-
-
 cdef void* allocate(list kept_alive, Py_ssize_t n_bytes) except NULL:
     """From NumPy, which asks the system for large pages."""
     memory = np.empty(n_bytes + MARGIN, np.uint8)

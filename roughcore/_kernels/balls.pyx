@@ -7,7 +7,6 @@ Each function here takes a grid of its own, which it may use up.
 """
 
 cimport cython
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
 from cython.parallel cimport prange, threadid
@@ -19,7 +18,7 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove, memset
 
 from roughcore._kernels.hashing cimport scramble
-from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
+from roughcore._kernels.memory cimport Buffer, Buffers, address_of, append, reserve
 from roughcore._kernels.shorts cimport HAS_COMPRESS, copy_chosen, floats_above, prefetch
 from roughcore._kernels.simd cimport lowest_bit, popcount
 

@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from roughcore._kernels.codes cimport Column, code_at
-from roughcore._kernels.memory cimport Buffer, Buffers, append, reserve
+from roughcore._kernels.memory cimport Buffer, Buffers, address_of, append, reserve
 from roughcore._kernels.sampling cimport Draw, Sampler, draw_rows, shuffle
 
 import numpy as np
@@ -162,8 +162,8 @@ cdef class Forest:
             self.n_rows = view.len // view.itemsize
             PyBuffer_Release(&view)
             attribute.coded = levels is not None
-            attribute.levels = <const double*>address_of(None if attribute.nominal else levels)
-            attribute.order = <const uint16_t*>address_of(order)
+            attribute.levels = <const double*>address_or_null(None if attribute.nominal else levels)
+            attribute.order = <const uint16_t*>address_or_null(order)
         sizes = np.arange(most_rows + 2)
         self.log2 = logs = np.log2(np.maximum(sizes, 1))
         self.k_log_k = sizes * logs
@@ -232,11 +232,5 @@ cdef class Forest:
         return splits, [predict(&tree, row) for row in test]
 
 
-cdef const void* address_of(array) except? NULL:
-    cdef Py_buffer view
-    if array is None:
-        return NULL
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
-    cdef const void* address = view.buf
-    PyBuffer_Release(&view)
-    return address
+cdef const void* address_or_null(array) except? NULL:
+    return NULL if array is None else address_of(array)

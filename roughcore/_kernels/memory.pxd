@@ -1,3 +1,4 @@
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdlib cimport realloc
 
 
@@ -44,3 +45,12 @@ cdef inline void* allocate(Buffers memory, Py_ssize_t slot, size_t n_bytes) exce
     if not address:
         memory.check()
     return <void*>((address + 63) // 64 * 64)
+
+
+cdef inline void* address_of(array) except? NULL:
+    """Of a contiguous array. A memoryview would cost several times as much."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef void* address = view.buf
+    PyBuffer_Release(&view)
+    return address

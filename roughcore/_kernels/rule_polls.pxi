@@ -1,12 +1,5 @@
 # Handing a ballot and a range of rows to the threads that vote.
 
-cdef const void* address_of(array) except? NULL:
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
-    PyBuffer_Release(&view)
-    return view.buf
-
-
 def vote(
     ballot, CodeMatrix matrix, int most_failed, Py_ssize_t start, Py_ssize_t stop,
     Py_ssize_t[::1] winners, signed char[::1] n_failed, double[:, ::1] shares, bint list_voters,

@@ -8,7 +8,6 @@ symbols have lists in their place, so that a rule with one costs only as much as
 """
 
 cimport cython
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
@@ -20,7 +19,7 @@ from roughcore._kernels.bitsets cimport (
 )
 from roughcore._kernels.codes cimport CodeMatrix, Column, code_at
 from roughcore._kernels.hashing cimport GOLDEN, scramble
-from roughcore._kernels.memory cimport Buffer, Buffers, allocate, append, reserve
+from roughcore._kernels.memory cimport Buffer, Buffers, address_of, allocate, append, reserve
 from roughcore._kernels.simd cimport (
     LANES, bit_of, has_bit, lanes_t, load, lowest_bit, popcount, splat, store,
 )
