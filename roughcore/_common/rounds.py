@@ -31,6 +31,8 @@ def rounds(
 ) -> Iterator[tuple[int, int]]:
     """For items of uneven cost: ranges start safe for the worst case, and grow only so far."""
     least = max(FIRST_ROUND_STEPS // max(most_steps_each, 1), 16)
-    for start, stop in Pace(least, MOST_GROWTH * least).batches(0, n_items):
+    is_one = 0 < n_items <= least  # a clock would cost a tenth of a tiny call
+    ranges = [(0, n_items)] if is_one else Pace(least, MOST_GROWTH * least).batches(0, n_items)
+    for start, stop in ranges:
         yield start, stop
         report(stage, stop, n_items)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcore._common.progress import Report, silent
-from roughcore._common.rounds import FIRST_ROUND_STEPS, rounds
+from roughcore._common.rounds import rounds
 from roughcore._common.types import Array, Mask
 from roughcore._kernels.neighbors import Flips, PointTree, Queries
 
@@ -191,9 +191,6 @@ class Search:
         return self._radii[0]
 
     def _run(self, method: Callable[..., None], report: Report, *outputs: object) -> None:
-        if report is silent and 0 < self._n_queries * self._most_steps < FIRST_ROUND_STEPS:
-            method(0, self._n_queries, *outputs)  # a clock would cost a tenth of a tiny search
-            return
         for start, stop in rounds(self._n_queries, self._most_steps, report, "neighborhoods"):
             method(start, stop, *outputs)
 
