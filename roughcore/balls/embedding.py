@@ -10,9 +10,8 @@ from roughcore._kernels.balls import Columns
 from roughcore.table.columns import Column, Kind
 from roughcore.table.decision_table import DecisionTable
 from roughcore.table.matching import NewRows, cells_and_codes, match_levels
-from roughcore.table.scaling import LARGEST_NUMBER, Ranges, stack_numbers, too_large
+from roughcore.table.scaling import LARGEST_NUMBER, Ranges, slabs, stack_numbers, too_large
 
-CELLS_PER_SLAB = 2**16
 MOST_SORTED_ROWS = 512
 """Longer columns are quicker to partition one by one."""
 
@@ -47,8 +46,7 @@ class Embedding:
         """On demand, since they can cost more than the balls do."""
         unknown = [attribute for attribute in attributes if attribute not in self._medians]
         n_rows = len(self.columns[0].data) if unknown else 1
-        step = max(CELLS_PER_SLAB // n_rows, 1)
-        for slab in (unknown[start : start + step] for start in range(0, len(unknown), step)):
+        for slab in (unknown[part] for part in slabs(len(unknown), n_rows)):
             values = stack_numbers([self.columns[attribute] for attribute in slab], n_rows)
             n_known = n_rows - np.isnan(values).sum(axis=1)
             places = np.array([(n_known - 1) // 2, n_known // 2])

@@ -12,7 +12,7 @@ from roughcore._common.types import Array, Attributes, Name
 from roughcore._kernels.neighbors import MISSING, settle_axes
 from roughcore.table.decision_table import DecisionTable, check_table
 from roughcore.table.names import find_columns
-from roughcore.table.scaling import LARGEST_NUMBER, stack_numbers, too_large
+from roughcore.table.scaling import LARGEST_NUMBER, slabs, stack_numbers, too_large
 from roughcore.table.sources import table_source
 
 SLACK = 1e-12
@@ -20,13 +20,9 @@ SLACK = 1e-12
 
 ROUNDING = 2.0**-50
 
-CELLS_PER_BLOCK = 2**16
-
 
 def in_blocks(axes: Array, n_rows: int) -> Iterator[Array]:
-    """So many axes at a time that a call to NumPy pays, and its arrays stay in cache."""
-    step = CELLS_PER_BLOCK // n_rows + 1
-    return (axes[start : start + step] for start in range(0, len(axes), step))
+    return (axes[part] for part in slabs(len(axes), n_rows))
 
 
 def _divide_by_deviations(points: Points) -> None:

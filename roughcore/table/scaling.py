@@ -1,6 +1,6 @@
 """Columns as numbers on a common scale, for the methods that measure distances."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +11,19 @@ from roughcore.table.columns import Column
 
 LARGEST_NUMBER = 1e150
 """Sums of squares stay finite below this."""
-CELLS_AT_ONCE = 2**16
+CELLS_PER_SLAB = 2**16
+
+
+def slabs(n_columns: int, n_rows: int) -> Iterator[slice]:
+    """So many columns at a time that a call to NumPy pays, and its arrays stay in cache."""
+    step = CELLS_PER_SLAB // max(n_rows, 1) + 1
+    return (slice(start, start + step) for start in range(0, n_columns, step))
 
 
 def stack_numbers(columns: Sequence[Column], n_rows: int) -> Array:
     """Of shape (n_columns, n_rows): numbers with NaN for missing, or a nominal column's codes."""
-    values, step = np.empty((len(columns), n_rows)), CELLS_AT_ONCE // max(n_rows, 1) + 1
-    for start in range(0, len(columns), step):
-        part = slice(start, start + step)
+    values = np.empty((len(columns), n_rows))
+    for part in slabs(len(columns), n_rows):
         cells = [
             c.data if c.levels is None or c.kind == "nominal" else c.values() for c in columns[part]
         ]
